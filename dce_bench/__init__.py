@@ -1,0 +1,35 @@
+"""Combine classifiers, and find out which way of combining them is best."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dce_bench.estimator import DynamicEnsembleClassifier
+    from dce_bench.fusion import make_method
+    from dce_bench.learners.c45 import C45Classifier
+    from dce_bench.learners.nearest import NearestNeighborClassifier
+    from dce_bench.learners.qda import QDAClassifier
+
+__version__ = "0.1.0"
+__all__ = [
+    "C45Classifier",
+    "DynamicEnsembleClassifier",
+    "NearestNeighborClassifier",
+    "QDAClassifier",
+    "make_method",
+]
+
+# Imported on first use, so that the command line starts without scikit-learn.
+_HOMES = {
+    "C45Classifier": "learners.c45",
+    "DynamicEnsembleClassifier": "estimator",
+    "NearestNeighborClassifier": "learners.nearest",
+    "QDAClassifier": "learners.qda",
+    "make_method": "fusion",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,4 @@
+from dce_bench.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="dce-bench")

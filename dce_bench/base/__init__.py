@@ -1,0 +1,1 @@
+"""What every layer shares. Nothing here imports another part of the package."""

@@ -1,0 +1,57 @@
+"""Small array tools."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+BLOCK_CELLS = 2**22
+
+
+def blocks(rows: int, cells_per_row: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:
+    """Cut the rows into slices of about `cells` cells, which bounds every temporary array."""
+    step = max(1, cells // max(1, cells_per_row))
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def ratio(numerator: Array, denominator: Array) -> Array:
+    """Divide, giving 0 where the denominator is 0."""
+    shape = np.broadcast_shapes(numerator.shape, denominator.shape)
+    return np.divide(numerator, denominator, out=np.zeros(shape), where=denominator != 0)
+
+
+def shares(weights: Array) -> Array:
+    """Scale the last axis to sum to 1. All-zero weights become equal."""
+    weights = weights.astype(float)
+    total = weights.sum(axis=-1, keepdims=True)
+    empty = total[..., 0] == 0
+    weights[empty], total[empty] = 1.0, weights.shape[-1]
+    weights /= total
+    return weights
+
+
+def softmax(scores: Array, axis: int = -1) -> Array:
+    # The floor keeps exp away from subnormal numbers, which are slow.
+    powers = np.exp(np.maximum(scores - scores.max(axis=axis, keepdims=True), -80.0))
+    powers /= powers.sum(axis=axis, keepdims=True)
+    return powers
+
+
+def settled(values: Array) -> Array:
+    """Round off floating-point noise, so that values equal on paper tie exactly."""
+    return np.round(values, 12)
+
+
+def tally(labels: Array, n_classes: int, weights: Array | None = None) -> Array:
+    """Sum the votes in each row of `labels` by class: rows x voters -> rows x classes."""
+    cells = labels + n_classes * np.arange(len(labels))[:, None]
+    flat = None if weights is None else np.broadcast_to(weights, labels.shape).ravel()
+    sums = np.bincount(cells.ravel(), flat, minlength=len(labels) * n_classes)
+    return sums.reshape(len(labels), n_classes)
+
+
+def label_type(n_classes: int) -> np.dtype[Any]:
+    return np.min_scalar_type(n_classes)

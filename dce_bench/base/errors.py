@@ -1,0 +1,46 @@
+"""Faults that a user can mend, and the wording that helps them to."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the cure, and is shown without a traceback."""
+
+
+class SettingError(InputError):
+    """A bad value of one setting, whose key lets a config file point at the line."""
+
+    def __init__(self, message: str, key: str = "") -> None:
+        super().__init__(message)
+        self.key = key
+
+
+class LimitError(InputError):
+    """A request beyond one of the limits in docs/config.md."""
+
+
+def unknown(kind: str, word: object, choices: Iterable[str]) -> str:
+    """Say that `word` is not one of `choices`, and offer the nearest spelling."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    close = get_close_matches(str(word).lower(), by_lower_case, n=1, cutoff=0.5)
+    if close:
+        cure = f"Did you mean '{by_lower_case[close[0]]}'?"
+    elif by_lower_case:
+        cure = f"Choose from {listed(by_lower_case.values(), most=15)}."
+    else:
+        cure = "Remove it."
+    return f"unknown {kind} '{word}'. {cure}"
+
+
+def listed(items: Iterable[object], most: int = 5) -> str:
+    """Quote the first few items, and count the others."""
+    quoted = [repr(str(item)[:60]) for item in items]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    """Write '1 row', '2 rows' or '3 classes'."""
+    ending = "" if number == 1 else "es" if noun.endswith("s") else "s"
+    return f"{number:,} {noun}{ending}"

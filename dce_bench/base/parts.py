@@ -1,0 +1,112 @@
+"""Parts: the small objects (methods, confidences, rules, pool generators) that users configure."""
+
+import inspect
+from dataclasses import dataclass, fields
+from functools import cache
+from importlib import import_module
+from typing import Annotated, Any, Literal, Self, dataclass_transform, get_args, get_type_hints
+
+from annotated_types import Ge, Gt, Le
+from pydantic import TypeAdapter, ValidationError
+
+from dce_bench.base.errors import InputError, SettingError, unknown
+
+Count = Annotated[int, Ge(1)]
+Fraction = Annotated[float, Ge(0), Le(1)]
+Share = Annotated[float, Gt(0), Le(1)]
+Positive = Annotated[float, Gt(0)]
+
+
+@dataclass_transform(eq_default=False)
+class Part:
+    """A subclass's annotated attributes are its settings, for configs and grid search alike."""
+
+    __dataclass_fields__: Any
+
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, eq=False, init="__init__" not in vars(cls))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        names = list(inspect.signature(type(self)).parameters)
+        params = {name: getattr(self, name) for name in names}
+        for name in names if deep else ():
+            if isinstance(params[name], Part):
+                params |= {f"{name}__{k}": v for k, v in params[name].get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Set settings by their own names (`threshold`) or by path (`rule__threshold`)."""
+        for key in sorted(params, key=lambda key: key not in self.get_params(deep=False)):
+            *path, name = self.paths().get(key, key).split("__")
+            owner = self
+            for step in path:
+                owner = getattr(owner, step, owner)
+            if name not in owner.get_params(deep=False):
+                raise SettingError(unknown("setting", key, self.paths()), key)
+            setattr(owner, name, params[key])
+        return self
+
+    def paths(self) -> dict[str, str]:
+        """Map the plain name of each setting, those of inner parts too, to its path."""
+        outer_last = reversed(self.get_params().items())
+        return {key.split("__")[-1]: key for key, v in outer_last if not isinstance(v, Part)}
+
+    def check(self) -> Self:
+        """Hold every setting to its annotation."""
+        for name, value in self.get_params(deep=False).items():
+            if isinstance(value, Part):
+                value.check()
+            elif name in _hints(type(self)):
+                setattr(self, name, _checked(type(self), name, value))
+        return self
+
+
+@cache
+def _hints(owner: type[Part]) -> dict[str, Any]:
+    hints = get_type_hints(owner, include_extras=True)
+    return {field.name: hints[field.name] for field in fields(owner)}
+
+
+@cache
+def _adapter(owner: type[Part], name: str) -> TypeAdapter[Any]:
+    config: Any = {"arbitrary_types_allowed": True, "allow_inf_nan": False}
+    return TypeAdapter(_hints(owner)[name], config=config)
+
+
+def _checked(owner: type[Part], name: str, value: Any) -> Any:
+    try:
+        return _adapter(owner, name).validate_python(value)
+    except ValidationError as error:
+        hint = _hints(owner)[name]
+        if getattr(hint, "__origin__", None) is Literal:
+            raise SettingError(unknown(name, value, get_args(hint)), name) from None
+        wanted = error.errors()[0]["msg"].replace("Input should", "should")
+        raise SettingError(f"{name} {wanted}, not {value!r}.", name) from None
+
+
+def import_object(path: str) -> Any:
+    """Import `package.module.Name`. This runs the module's code."""
+    module_name, _, name = path.replace(":", ".").rpartition(".")
+    try:
+        module = import_module(module_name)
+    except Exception as error:
+        raise InputError(
+            f"cannot import '{path}' ({type(error).__name__}: {error}). "
+            "Install its package, or put the module beside the config."
+        ) from error
+    if not hasattr(module, name):
+        public = [name for name in dir(module) if not name.startswith("_")]
+        raise InputError(f"in module {module_name}: {unknown('name', name, public)}")
+    return getattr(module, name)
+
+
+def import_part(path: str, kind: type[Part]) -> Any:
+    """Make an instance, with default settings, of a user's own subclass of `kind`."""
+    found = import_object(path)
+    if not (isinstance(found, type) and issubclass(found, kind)):
+        package = ".".join(kind.__module__.split(".")[:2])
+        raise InputError(f"'{path}' must be a subclass of {package}.{kind.__name__}.")
+    try:
+        return found()
+    except TypeError as error:
+        raise InputError(f"give every setting of '{path}' a default ({error}).") from error

@@ -1,0 +1,66 @@
+"""What the writer and the readers of a result folder agree on; see docs/results.md."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dce_bench.base.errors import InputError
+
+FORMAT_VERSION = 1
+
+MANIFEST = "manifest.json"
+SCORES = "scores.csv"
+TIMINGS = "timings.csv"
+ANALYSES = "analyses.json"
+DATA_FILES = (SCORES, TIMINGS, ANALYSES)
+KEY_COLUMNS = ("dataset", "pool", "method", "repeat", "fold")
+
+
+class Metric(NamedTuple):
+    title: str
+    higher_is_better: bool
+    percent: bool = False
+    decimals: int = 1
+
+
+METRICS = {
+    "error": Metric("error", False, percent=True),
+    "accuracy": Metric("accuracy", True, percent=True),
+    "balanced_accuracy": Metric("balanced accuracy", True, percent=True),
+    "macro_f1": Metric("macro F1", True, percent=True),
+    "kappa": Metric("kappa", True, decimals=3),
+    "log_loss": Metric("log loss", False, decimals=3),
+    "brier": Metric("Brier score", False, decimals=3),
+    "members": Metric("members used", False),
+    "time": Metric("seconds per fold", False, decimals=3),
+}
+SCORE_COLUMNS = tuple(name for name in METRICS if name != "time")
+
+TESTS = {
+    "corrected-t": "the Nadeau-Bengio corrected t-test with Holm's correction",
+    "tukey-kramer": "one-way ANOVA with the Tukey-Kramer test",
+    "tukey-blocked": "Tukey's test with folds as blocks",
+    "bayes": "the Bayesian correlated t-test",
+}
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    try:
+        manifest = json.loads(path.read_bytes())
+        version, _ = int(manifest["format_version"]), manifest["name"]
+    except (ValueError, KeyError, TypeError):
+        raise InputError(
+            f"{path} is damaged, or is not dce-bench's. Move it away, or use another folder."
+        ) from None
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{folder} has result format {version}, and this dce-bench knows formats up to "
+            f"{FORMAT_VERSION}. Upgrade dce-bench."
+        )
+    return manifest
+
+
+def spreadsheet_text(text: str) -> str:
+    """Keep a CSV cell from being run as a formula. Removing one leading ' undoes it."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@", "'")) else text

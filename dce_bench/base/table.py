@@ -1,0 +1,49 @@
+"""A table of numeric and nominal features, held as one matrix."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from dce_bench.base.arrays import Array
+
+Categories = tuple[Any, ...] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows x features. A nominal cell holds the index of its value, and a missing cell NaN.
+
+    `categories` has the values of each nominal feature, and None for each numeric one.
+    """
+
+    values: Array
+    names: tuple[str, ...]
+    categories: tuple[Categories, ...]
+
+    @classmethod
+    def numeric(cls, values: Array) -> "Table":
+        width = values.shape[1]
+        return cls(values, tuple(f"x{i + 1}" for i in range(width)), (None,) * width)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Array | slice) -> "Table":
+        return replace(self, values=self.values[rows])
+
+    @property
+    def arity(self) -> Array:
+        """The number of values of each feature: 0 for a numeric one."""
+        return np.array([0 if c is None else max(len(c), 1) for c in self.categories], dtype=int)
+
+    def to_frame(self) -> Any:
+        import pandas as pd
+
+        columns = {}
+        for name, values, column in zip(self.names, self.categories, self.values.T, strict=True):
+            codes = np.nan_to_num(column, nan=-1)
+            columns[name] = (
+                column if values is None else pd.Categorical.from_codes(codes.astype(int), values)
+            )
+        return pd.DataFrame(columns)
