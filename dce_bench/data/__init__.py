@@ -1,0 +1,1 @@
+"""Data sets: the catalogue, the generators, and the readers of users' files."""

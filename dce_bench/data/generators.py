@@ -1,0 +1,63 @@
+"""Fresh samples of published distributions. Each returns features and labels."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+
+import numpy as np
+from numpy.random import Generator
+
+from dce_bench.base.arrays import Array
+
+Sample = tuple[Array, Array]
+
+
+def clouds(rng: Generator, per_class: int = 2500) -> Sample:
+    means = np.array([[0, 0], [0, 2], [2, 1]])
+    deviations = np.array([[0.2, 0.2], [0.2, 0.2], [0.2, 1]])
+    mode = rng.choice(3, per_class, p=[0.25, 0.25, 0.5])
+    return _two_classes(rng.normal(means[mode], deviations[mode]), rng.normal(size=(per_class, 2)))
+
+
+def concentric(rng: Generator) -> Sample:
+    def ring(rows: int, inner: float, outer: float) -> Array:
+        radius = np.sqrt(rng.uniform(inner**2, outer**2, rows))
+        angle = rng.uniform(0, 2 * np.pi, rows)
+        return 0.5 + radius[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
+
+    return _two_classes(ring(921, 0, 0.3), ring(1579, 0.3, 0.5))
+
+
+def gauss(rng: Generator, dimensions: int, per_class: int = 2500) -> Sample:
+    shape = (per_class, dimensions)
+    return _two_classes(rng.normal(0, 1, shape), rng.normal(0, 2, shape))
+
+
+def waveform(rng: Generator, rows: int = 5000) -> Sample:
+    waves = np.maximum(6 - np.abs(np.arange(1, 22) - np.array([[7], [11], [15]])), 0)
+    labels = rng.integers(3, size=rows)
+    first, second = np.array([[0, 2], [0, 1], [1, 2]])[labels].T
+    mix = rng.uniform(size=(rows, 1))
+    return mix * waves[first] + (1 - mix) * waves[second] + rng.normal(size=(rows, 21)), labels
+
+
+def balance(rng: Generator) -> Sample:
+    X = np.array(list(product(range(1, 6), repeat=4)))
+    tilt = np.sign(X[:, 0] * X[:, 1] - X[:, 2] * X[:, 3])
+    return X, np.array(["R", "B", "L"])[tilt + 1]
+
+
+def _two_classes(first: Array, second: Array) -> Sample:
+    return np.vstack([first, second]), np.repeat([0, 1], [len(first), len(second)])
+
+
+_ELENA = "ELENA project (ESPRIT 6891)"
+
+# name -> (generator, credit for the distribution)
+GENERATORS: dict[str, tuple[Callable[[Generator], Sample], str]] = {
+    "balance": (balance, "R. S. Siegler"),
+    "clouds": (clouds, _ELENA),
+    "concentric": (concentric, _ELENA),
+    **{f"gauss_{d}d": (partial(gauss, dimensions=d), _ELENA) for d in range(2, 9)},
+    "waveform": (waveform, "L. Breiman, J. Friedman, R. Olshen, C. Stone"),
+}
