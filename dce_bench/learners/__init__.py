@@ -1,0 +1,1 @@
+"""Base learners: QDA, the nearest-neighbour rule and C4.5."""

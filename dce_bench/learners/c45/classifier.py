@@ -1,0 +1,121 @@
+"""C4.5 as a scikit-learn estimator."""
+
+from statistics import NormalDist
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_array
+from sklearn.utils.validation import check_is_fitted
+
+from dce_bench.base.arrays import Array, settled, shares
+from dce_bench.base.frames import as_labels, as_table
+from dce_bench.learners.c45.growing import grow
+from dce_bench.learners.c45.pruning import collapse, prune
+from dce_bench.learners.c45.tree import LEAF, depths, distribute
+
+
+class C45Classifier(ClassifierMixin, BaseEstimator):
+    """The C4.5 decision tree (Quinlan, 1993; release 8), with the defaults of Weka's J48.
+
+    Text and categorical columns are nominal, and split into one branch for each value. A row
+    with a missing or unseen value goes down every branch in proportion. Sample weights count as
+    numbers of rows, so weights that sum to 1 leave too little to split.
+
+    Parameters
+    ----------
+    confidence : float in (0, 0.5]
+        The confidence factor of pessimistic pruning; smaller prunes more.
+    min_weight : float
+        At least two branches of a split must weigh this much.
+    pruning, subtree_raising : bool
+        Whether to prune, and whether pruning may put a node's largest branch in its place.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> C45Classifier().fit(*load_iris(return_X_y=True)).get_n_leaves()
+    5
+    """
+
+    def __init__(
+        self,
+        *,
+        confidence: float = 0.25,
+        min_weight: float = 2.0,
+        pruning: bool = True,
+        subtree_raising: bool = True,
+    ) -> None:
+        self.confidence = confidence
+        self.min_weight = min_weight
+        self.pruning = pruning
+        self.subtree_raising = subtree_raising
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        if not 0 < self.confidence <= 0.5:
+            raise ValueError(f"confidence must be in (0, 0.5], not {self.confidence!r}.")
+        if not self.min_weight > 0:
+            raise ValueError(f"min_weight must be above 0, not {self.min_weight!r}.")
+        table = as_table(self, X)
+        self.classes_, labels = np.unique(as_labels(self, y, table), return_inverse=True)
+        self.categories_ = table.categories
+        weights = _checked_weights(sample_weight, len(labels))
+
+        kept = weights > 0
+        columns = np.ascontiguousarray(table.values[kept].T)
+        labels, weights = labels[kept], weights[kept]
+        least = float(self.min_weight)
+        self.tree_ = grow(columns, table.arity, labels, weights, len(self.classes_), least)
+        collapse(self.tree_)
+        if self.pruning:
+            z = NormalDist().inv_cdf(1 - self.confidence)
+            raising = bool(self.subtree_raising)
+            prune(self.tree_, columns, labels, weights, float(self.confidence), z, raising)
+        return self
+
+    def judge(self, X: Any) -> tuple[Array, Array]:
+        """Supports (rows x classes), and the Laplace-corrected frequency of each row's label."""
+        check_is_fitted(self)
+        values = np.require(as_table(self, X, self.categories_).values, requirements=["C", "W"])
+        plain, corrected = distribute(self.tree_, values)
+        supports = settled(shares(plain))
+        return supports, corrected[np.arange(len(plain)), supports.argmax(axis=1)]
+
+    def predict_confidence(self, X: Any) -> Array:
+        return self.judge(X)[1]
+
+    def predict_proba(self, X: Any) -> Array:
+        return self.judge(X)[0]
+
+    def predict(self, X: Any) -> Array:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def get_n_leaves(self) -> int:
+        return int(np.sum((self._depths() >= 0) & (self.tree_.feature == LEAF)))
+
+    def get_n_nodes(self) -> int:
+        return int(np.sum(self._depths() >= 0))
+
+    def get_depth(self) -> int:
+        return int(self._depths().max())
+
+    def _depths(self) -> Array:
+        check_is_fitted(self)
+        return depths(self.tree_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def _checked_weights(sample_weight: Any, n_rows: int) -> Array:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}; give one for each row.")
+    if weights.min() < 0 or not weights.any():
+        raise ValueError("Sample weights must not be negative, nor all zero.")
+    return weights

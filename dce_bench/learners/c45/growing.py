@@ -1,0 +1,88 @@
+"""Growing the full tree. Rows are sorted once; each node hands its order on to its children."""
+
+import numpy as np
+from numba import njit
+
+from dce_bench.base.arrays import Array
+from dce_bench.learners.c45.splits import choose_split
+from dce_bench.learners.c45.tree import LEAF, TOLERANCE, Tree, class_weights, divide
+
+
+def grow(
+    columns: Array, arity: Array, y: Array, weights: Array, n_classes: int, least: float
+) -> Tree:
+    """`columns` is features x rows; `least` is the weight that two branches must each have."""
+    numeric = np.flatnonzero(arity == 0)
+    orders = np.argsort(columns[numeric], axis=1).astype(np.int32)
+    averaged = (arity == 0) | (arity < 0.3 * weights.sum())
+    averaged |= not averaged.any()
+    nodes = _grow(columns, arity, averaged, y, weights, orders, n_classes, least)
+    feature, threshold, first_child, n_children, counts = nodes
+
+    # A threshold is the largest training value not above the cut's midpoint.
+    for column, order in zip(numeric, orders, strict=True):
+        values, cuts = columns[column, order], feature == column
+        threshold[cuts] = values[np.searchsorted(values, threshold[cuts] + TOLERANCE, "right") - 1]
+    return Tree(feature, threshold, first_child, n_children, counts)
+
+
+@njit(cache=True, nogil=True)
+def _grow(
+    columns: Array,
+    arity: Array,
+    averaged: Array,
+    y: Array,
+    weights: Array,
+    orders: Array,
+    n_classes: int,
+    least: float,
+) -> tuple[Array, Array, Array, Array, Array]:
+    rows = np.arange(len(y))
+    feature, threshold, first_child, n_children = [LEAF], [np.nan], [0], [0]
+    counts = [class_weights(y, rows, weights, n_classes)]
+    pending = [(0, rows, weights, orders)]
+    while pending:
+        node, rows, weights, orders = pending.pop()
+        total = counts[node].sum()
+        if total < 2 * least - TOLERANCE or total - counts[node].max() < TOLERANCE:
+            continue
+        best, cut = choose_split(
+            columns, arity, averaged, rows, y[rows], weights, orders, counts[node], least
+        )
+        if best == LEAF:
+            continue
+        feature[node], threshold[node] = best, cut
+        first_child[node], n_children[node] = len(feature), max(arity[best], 2)
+        for places, carried in divide(columns[best], cut, n_children[node], rows, weights):
+            pending.append((len(feature), rows[places], carried, _restricted(orders, places)))
+            counts.append(class_weights(y, rows[places], carried, n_classes))
+            feature.append(LEAF)
+            threshold.append(np.nan)
+            first_child.append(0)
+            n_children.append(0)
+
+    table = np.empty((len(counts), n_classes))
+    for node in range(len(counts)):
+        for label in range(n_classes):
+            table[node, label] = counts[node][label]
+    return (
+        np.array(feature),
+        np.array(threshold),
+        np.array(first_child),
+        np.array(n_children),
+        table,
+    )
+
+
+@njit(cache=True)
+def _restricted(orders: Array, places: Array) -> Array:
+    """The sort orders of the rows at `places`, renumbered."""
+    renumbered = np.full(orders.shape[1], -1, dtype=np.int32)
+    for i in range(len(places)):
+        renumbered[places[i]] = i
+    kept = np.empty(len(orders) * len(places) + 1, dtype=np.int32)
+    size = 0
+    for place in orders.ravel():
+        kept[size] = renumbered[place]  # always write, then advance or not: no branch to mispredict
+        size += renumbered[place] >= 0
+    return kept[:size].reshape(len(orders), len(places))

@@ -1,0 +1,113 @@
+"""A tree as flat arrays, and how rows travel down it. No routine recurses: trees may be deep."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from dce_bench.base.arrays import Array
+
+TOLERANCE = 1e-6  # weights, gains and values this close count as equal
+LEAF = -1
+UNKNOWN = -1
+
+
+class Tree(NamedTuple):
+    """Node 0 is the root. A node's children are consecutive, and come after it."""
+
+    feature: Array  # LEAF at a leaf
+    threshold: Array  # NaN for a nominal split
+    first_child: Array
+    n_children: Array
+    counts: Array  # nodes x classes: the training weight that reaches the node
+
+
+@njit(cache=True, inline="always")
+def branch_of(value: float, threshold: float) -> int:
+    if np.isnan(value):
+        return UNKNOWN
+    if np.isnan(threshold):
+        return int(value)
+    return int(value > threshold + TOLERANCE)
+
+
+@njit(cache=True)
+def class_weights(y: Array, rows: Array, weights: Array, n_classes: int) -> Array:
+    counts = np.zeros(n_classes)
+    for i in range(len(rows)):
+        counts[y[rows[i]]] += weights[i]
+    return counts
+
+
+@njit(cache=True)
+def divide(
+    column: Array, threshold: float, n_branches: int, rows: Array, weights: Array
+) -> list[tuple[Array, Array]]:
+    """For each branch, which of `rows` (by position) take it, and with what weight.
+
+    A row whose value is missing takes every branch, in proportion to the known weight there.
+    """
+    branches = np.empty(len(rows), dtype=np.int64)
+    known = np.zeros(n_branches)
+    for i in range(len(rows)):
+        branches[i] = branch_of(column[rows[i]], threshold)
+        if branches[i] != UNKNOWN:
+            known[branches[i]] += weights[i]
+    total = known.sum()
+    parts = []
+    for branch in range(n_branches):
+        share = known[branch] / total if total > TOLERANCE else 1 / n_branches
+        places, carried = np.empty(len(rows), dtype=np.int64), np.empty(len(rows))
+        size = 0
+        for i in range(len(rows)):
+            if branches[i] == branch or (branches[i] == UNKNOWN and share > TOLERANCE):
+                places[size] = i
+                carried[size] = weights[i] if branches[i] == branch else weights[i] * share
+                size += 1
+        parts.append((places[:size].copy(), carried[:size].copy()))
+    return parts
+
+
+@njit(cache=True, nogil=True)
+def distribute(tree: Tree, X: Array) -> tuple[Array, Array]:
+    """Each row's class frequencies at the leaves it reaches: plain, and Laplace-corrected."""
+    n_classes = tree.counts.shape[1]
+    plain, corrected = np.zeros((len(X), n_classes)), np.zeros((len(X), n_classes))
+    totals = tree.counts.sum(axis=1)
+    nodes, shares = np.empty(len(totals), dtype=np.int64), np.empty(len(totals))
+    for row in range(len(X)):
+        nodes[0], shares[0], pending = 0, 1.0, 1
+        while pending:
+            pending -= 1
+            node, share = nodes[pending], shares[pending]
+            branch = 0
+            while tree.feature[node] != LEAF:
+                branch = branch_of(X[row, tree.feature[node]], tree.threshold[node])
+                # A branch that no training row took is answered by its parent.
+                if branch == UNKNOWN or totals[tree.first_child[node] + branch] <= TOLERANCE:
+                    break
+                node = tree.first_child[node] + branch
+            if branch == UNKNOWN:
+                first = tree.first_child[node]
+                for child in range(first, first + tree.n_children[node]):
+                    if totals[child] > TOLERANCE:
+                        nodes[pending] = child
+                        shares[pending] = share * totals[child] / totals[node]
+                        pending += 1
+                continue
+            for label in range(n_classes):
+                count = tree.counts[node, label]
+                plain[row, label] += share * count / totals[node]
+                corrected[row, label] += share * (count + 1) / (totals[node] + n_classes)
+    return plain, corrected
+
+
+def depths(tree: Tree) -> Array:
+    """The depth of each node, or -1 where pruning has cut it off."""
+    depth = np.full(len(tree.feature), -1)
+    depth[0] = 0
+    for node in np.flatnonzero(tree.feature != LEAF):
+        if depth[node] >= 0:
+            first = tree.first_child[node]
+            depth[first : first + tree.n_children[node]] = depth[node] + 1
+    return depth

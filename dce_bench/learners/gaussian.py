@@ -1,0 +1,116 @@
+"""The arithmetic of quadratic discriminant analysis, for one model or a whole pool at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from dce_bench.base.arrays import Array, blocks, ratio, softmax
+from dce_bench.base.parts import Fraction, Part, Positive
+
+_ABSENT = -1e300  # the log prior of a class without rows; finite, for the matrix product
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Each class's size, mean and scatter matrix: all that QDA needs of its rows."""
+
+    sizes: Array
+    means: Array
+    scatters: Array
+
+    @classmethod
+    def of(cls, X: Array, labels: Array, n_classes: int) -> "Moments":
+        sizes = np.bincount(labels, minlength=n_classes)
+        means = np.zeros((n_classes, X.shape[1]))
+        scatters = np.zeros((n_classes, X.shape[1], X.shape[1]))
+        for label in np.flatnonzero(sizes):
+            rows = X[labels == label]
+            means[label] = np.ones(len(rows)) @ rows / len(rows)
+            rows -= means[label]
+            scatters[label] = rows.T @ rows
+        return cls(sizes, means, scatters)
+
+    def only(self, columns: Array) -> "Moments":
+        scatters = self.scatters[:, columns[:, None], columns]
+        return Moments(self.sizes, self.means[:, columns], scatters)
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussians:
+    """Class c scores x with offsets[c] - (x - means[c]) @ precisions[c] @ (x - means[c]) / 2."""
+
+    centre: Array
+    means: Array
+    precisions: Array
+    offsets: Array
+
+
+class QDA(Part):
+    """The settings of quadratic discriminant analysis; `QDAClassifier` explains them."""
+
+    priors: Literal["frequency", "equal"] = "frequency"
+    shrinkage: Fraction = 0.0
+    ridge: Positive = 1e-6
+
+    def solve(self, moments: Moments) -> Gaussians:
+        sizes, means, scatters = moments.sizes, moments.means, moments.scatters
+        centre = sizes @ means / sizes.sum()
+        spread = np.einsum("cii->i", scatters) + sizes @ (means - centre) ** 2
+        deviation = np.sqrt(spread / sizes.sum())
+        # A constant column says nothing about the class; it gets no precision at all.
+        deviation[deviation <= 1e-12 * np.abs(centre)] = 0
+        per_unit = ratio(np.ones(1), np.outer(deviation, deviation))
+
+        covariances = scatters * per_unit / np.maximum(sizes - 1, 1)[:, None, None]
+        covariances *= 1 - self.shrinkage
+        covariances += (self.shrinkage + self.ridge) * np.eye(len(centre))
+        priors = np.log(np.maximum(sizes, 1)) if self.priors == "frequency" else 0.0
+        offsets = np.where(sizes > 0, priors - np.linalg.slogdet(covariances)[1] / 2, _ABSENT)
+        return Gaussians(centre, means, np.linalg.inv(covariances) * per_unit, offsets)
+
+
+class QDABank:
+    """The posteriors of many fitted QDAs, each on its own columns, by one matrix product.
+
+    Every log density is a polynomial of degree two. The bank forms the products of columns that
+    some member needs, once, and multiplies them by all the members' coefficients.
+    """
+
+    def __init__(self, models: Sequence[Gaussians], columns: Sequence[Array], width: int) -> None:
+        self.centre = np.zeros(width)
+        needed = np.zeros((width + 1, width + 1), dtype=bool)  # the extra column is the constant 1
+        for model, own in zip(models, columns, strict=True):
+            self.centre[own] = model.centre
+            needed[np.ix_(*[np.append(own, width)] * 2)] = True
+        self.first, self.second = np.nonzero(np.triu(needed))
+        term = np.zeros(needed.shape, dtype=int)
+        term[self.first, self.second] = term[self.second, self.first] = range(len(self.first))
+
+        # Classes x members x terms: the softmax then reduces over the slowest axis.
+        self.coefficients = np.zeros((len(models[0].offsets), len(models), len(self.first)))
+        for member, (model, own) in enumerate(zip(models, columns, strict=True)):
+            means = model.means - self.centre[own]
+            slopes = np.einsum("cij,cj->ci", model.precisions, means)
+            mine = self.coefficients[:, member]
+            mine[:, term[np.ix_(own, own)]] = -model.precisions
+            mine[:, term[own, own]] /= 2
+            mine[:, term[own, width]] = slopes
+            mine[:, term[width, width]] = model.offsets - (slopes * means).sum(axis=1) / 2
+
+    def posteriors(self, X: Array) -> Array:
+        """Rows x members x classes."""
+        n_classes, n_members, n_terms = self.coefficients.shape
+        coefficients = self.coefficients.reshape(-1, n_terms)
+        result = np.empty((n_classes, n_members, len(X)))
+        columns = np.ones((X.shape[1] + 1, len(X)))
+        columns[:-1] = (X - self.centre).T
+        in_cache = max(2**16, 64 * n_terms)
+        for rows in blocks(len(X), n_terms + len(coefficients), in_cache):
+            block = columns[:, rows].copy()
+            terms = block[self.first]
+            terms *= block[self.second]
+            scores = (coefficients @ terms).reshape(n_classes, n_members, -1)
+            result[:, :, rows] = softmax(scores, axis=0)
+        return result.T

@@ -1,0 +1,89 @@
+"""The nearest-neighbour rule, with a confidence from distances."""
+
+from typing import Any, Self
+
+import numpy as np
+from numba import njit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from dce_bench.base.arrays import Array, ratio
+
+_TIE = 1 + 1e-12  # squared distances this close are equal but for rounding
+_TILE = 512  # stored rows compared at a time: their distances stay in the first-level cache
+
+
+class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
+    """1-NN by Euclidean distance. Of equally near rows, the earlier one decides.
+
+    Its confidence is (d2 - d1) / (d2 + d1), where d1 is the distance to the nearest row and d2
+    the distance to the nearest row of another class.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = validate_data(self, X, y, dtype=float)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        self.order_ = np.argsort(labels, kind="stable")
+        self.class_ends_ = np.cumsum(np.bincount(labels))
+        self.columns_ = np.array(X[self.order_].T, order="C")
+        return self
+
+    def judge(self, X: Any, leave_out: Array | None = None) -> tuple[Array, Array]:
+        """Supports (rows x classes) and the confidence in each row's label.
+
+        `leave_out` has, for each row of X, the training row that it may not see, or -1.
+        To judge the training rows themselves, pass `np.arange(len(X))`.
+        """
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False, dtype=float, order="C")
+        hidden = np.full(len(X), -1)
+        if leave_out is not None:
+            hidden = np.append(np.argsort(self.order_), -1)[leave_out]
+        squared, places = _nearest_of_each_class(X, self.columns_, self.class_ends_, hidden)
+
+        tied = squared <= squared.min(axis=1, keepdims=True) * _TIE
+        labels = np.where(tied, self.order_[places], len(self.order_)).argmin(axis=1)
+        supports = np.eye(len(self.classes_))[labels]
+        near = np.sqrt(squared.min(axis=1))
+        other = np.sqrt(np.where(supports == 1, np.inf, squared).min(axis=1))
+        with np.errstate(invalid="ignore"):  # no other class: infinitely far, and full confidence
+            confidence = np.nan_to_num(ratio(other - near, other + near), nan=1.0)
+        return supports, confidence
+
+    def predict_confidence(self, X: Any) -> Array:
+        return self.judge(X)[1]
+
+    def predict_proba(self, X: Any) -> Array:
+        return self.judge(X)[0]
+
+    def predict(self, X: Any) -> Array:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+
+@njit(cache=True, nogil=True)
+def _nearest_of_each_class(
+    X: Array, columns: Array, class_ends: Array, hidden: Array
+) -> tuple[Array, Array]:
+    """For each row and class: the least squared distance, and where that stored row is."""
+    best = np.full((len(X), len(class_ends)), np.inf)
+    places = np.zeros(best.shape, dtype=np.int64)
+    squared = np.empty(_TILE)
+    for label in range(len(class_ends)):
+        for start in range(class_ends[label - 1] if label else 0, class_ends[label], _TILE):
+            size = min(_TILE, class_ends[label] - start)
+            tile = np.ascontiguousarray(columns[:, start : start + size])
+            for row in range(len(X)):
+                squared[:] = 0.0
+                for feature in range(X.shape[1]):
+                    value = X[row, feature]
+                    for i in range(size):
+                        squared[i] += (tile[feature, i] - value) ** 2
+                to_beat = best[row, label] / _TIE
+                for i in range(size):
+                    if squared[i] < to_beat and start + i != hidden[row]:
+                        best[row, label], places[row, label] = squared[i], start + i
+                        to_beat = squared[i] / _TIE
+    return best, places
