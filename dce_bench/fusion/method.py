@@ -1,0 +1,97 @@
+"""What a method is: fitted on the validation side, then asked about blocks of queries."""
+
+from typing import ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+
+from dce_bench.base.arrays import Array, settled, shares, tally
+from dce_bench.base.parts import Part
+from dce_bench.fusion.evidence import Evidence, Outputs, Validation
+from dce_bench.fusion.neighbours import Distance
+
+Votes = Literal["soft", "hard"]
+Role = Literal["single", "static", "dynamic", "bound"]
+
+
+class Decision(NamedTuple):
+    probabilities: Array  # rows x classes; the label is always their argmax
+    members_used: Array
+
+
+class NoWeightsError(TypeError):
+    """The method does not work by weighting members."""
+
+
+class Method(Part):
+    """A way of combining members. Subclasses write `combine`, and `learn` if they learn."""
+
+    role: ClassVar[Role] = "static"
+
+    def fit(self, validation: Validation) -> Self:
+        self.check()
+        for k in self.searches().values():
+            validation.warn_if_fewer_than(k)
+        self.learn(validation)
+        return self
+
+    def learn(self, validation: Validation) -> None:
+        """Keep what `combine` needs from the validation rows, in attributes that end in `_`."""
+
+    def combine(self, evidence: Evidence) -> Array:
+        """Queries x classes: a non-negative score for each class."""
+        raise NotImplementedError(f"{type(self).__name__} must define combine(evidence).")
+
+    def searches(self) -> dict[Distance, int]:
+        """The neighbours it will ask for, so that a run can search once at the largest k."""
+        return {}
+
+    def decide(self, evidence: Evidence) -> Decision:
+        query = evidence.query
+        used = np.full(len(query), query.n_members)
+        return Decision(probabilities(self.combine(evidence), query), used)
+
+    def member_weights(self, evidence: Evidence) -> Array:
+        raise NoWeightsError(
+            f"{type(self).__name__} has no member weights: it does not take a weighted mean or "
+            "vote. Methods such as 'auto', 'fm-lm' and 'knora-u' have them."
+        )
+
+
+class WeightedMethod(Method):
+    """A weighted mean of supports (soft votes) or of labels (hard). Subclasses write `weigh`."""
+
+    votes: Votes = "soft"
+
+    def weigh(self, evidence: Evidence) -> Array:
+        """Non-negative weights of any scale: queries x members, or one for each member."""
+        raise NotImplementedError(f"{type(self).__name__} must define weigh(evidence).")
+
+    def member_weights(self, evidence: Evidence) -> Array:
+        return shares(np.broadcast_to(self.weigh(evidence), evidence.query.labels.shape))
+
+    def combine(self, evidence: Evidence) -> Array:
+        return self.decide(evidence).probabilities
+
+    def decide(self, evidence: Evidence) -> Decision:
+        return self.decide_with(self.member_weights(evidence), evidence.query)
+
+    def decide_with(self, weights: Array, query: Outputs) -> Decision:
+        if self.votes == "hard":
+            scores = tally(query.labels, query.n_classes, weights)
+        else:
+            scores = weighted_sum(weights, query.supports)
+        return Decision(probabilities(scores, query), np.count_nonzero(weights, axis=1))
+
+
+def weighted_sum(weights: Array, values: Array) -> Array:
+    """Sum over the middle axis of rows x n x m, with weights rows x n."""
+    return np.einsum("in,inm->im", weights, values)
+
+
+def probabilities(scores: Array, query: Outputs) -> Array:
+    scores = np.asarray(scores)
+    if scores.shape != (len(query), query.n_classes) or not (scores >= 0).all():
+        raise ValueError(
+            "a method must score queries x classes with numbers that are not negative or NaN."
+        )
+    return settled(shares(scores))

@@ -1,0 +1,169 @@
+"""The table of names: every method as a composition of parts."""
+
+from copy import deepcopy
+from typing import Any, NamedTuple
+
+from dce_bench.base.errors import SettingError, unknown
+from dce_bench.base.parts import import_part
+from dce_bench.fusion import confidences as c
+from dce_bench.fusion import fixed, probabilistic, pruning, rules, trained
+from dce_bench.fusion.clustering import ClusterTeams
+from dce_bench.fusion.dcecc import DCECC
+from dce_bench.fusion.dynamic import Dynamic
+from dce_bench.fusion.metades import MetaLearned
+from dce_bench.fusion.method import Method
+
+
+class Entry(NamedTuple):
+    family: str
+    about: str
+    prototype: Method
+
+
+# RULE-CONFIDENCE names a method for any pair of these; CONFIDENCE may also be an import path.
+RULES: dict[str, tuple[rules.Rule, str]] = {
+    "lwm": (rules.Proportional(), "mean weighted by"),
+    "fm": (rules.Filter(), "mean of the members that reach a threshold of"),
+    "best": (rules.Best(), "the member with the best"),
+    "top": (rules.Top(), "mean of the members with the best"),
+}
+CONFIDENCES: dict[str, tuple[c.Confidence, str]] = {
+    "la": (c.LocalAccuracy(), "local accuracy"),
+    "lm": (c.LocalMatch(), "local match"),
+    "dcr": (c.DegreeRatio(), "degree of classification ratio"),
+    "tbm": (c.TwoBestMargin(), "two-best margin"),
+    "own": (c.OwnConfidence(), "own confidence"),
+    "lca": (c.LocalClassAccuracy(), "local class accuracy"),
+    "streak": (c.Streak(), "run of right neighbours"),
+}
+
+
+def _composed(rule: str, confidence: str) -> tuple[str, Method]:
+    method = Dynamic(confidence=CONFIDENCES[confidence][0], rule=RULES[rule][0])
+    return f"{RULES[rule][1]} {CONFIDENCES[confidence][1]}", method
+
+
+def _pick_one(confidence: c.Confidence) -> Method:
+    # With one member chosen, soft and hard votes give the same label; soft keeps its supports.
+    return Dynamic(confidence=confidence, rule=rules.Best(), k=7)
+
+
+def _vote(confidence: c.Confidence, rule: rules.Rule, k: int | None = 7, **more: Any) -> Method:
+    return Dynamic(votes="hard", confidence=confidence, rule=rule, k=k, **more)
+
+
+def _potential(confidence: c.Confidence, threshold: float | None) -> Method:
+    return _vote(confidence, rules.Above(threshold), k=None)
+
+
+_LA = c.LocalAccuracy()
+_FAMILIES: dict[str, dict[str, tuple[str, Method]]] = {
+    "reference": {
+        "nc": ("the base learner alone, on all rows and features", fixed.Alone()),
+        "random-forest": (
+            "scikit-learn's default random forest, alone",
+            fixed.Alone(base="sklearn.ensemble.RandomForestClassifier"),
+        ),
+        "gradient-boosting": (
+            "scikit-learn's default histogram gradient boosting, alone",
+            fixed.Alone(base="sklearn.ensemble.HistGradientBoostingClassifier"),
+        ),
+        "oracle": ("right if any member is; a bound, never ranked", fixed.Oracle()),
+    },
+    "Štefka, Holeňa": {
+        "mv": ("mean of supports", fixed.Mean()),
+        "wm": ("mean weighted by validation accuracy", fixed.AccuracyWeighted()),
+        **{
+            f"{rule}-{confidence}": _composed(rule, confidence)
+            for confidence in ("la", "lm", "dcr", "tbm")
+            for rule in ("lwm", "fm")
+        },
+    },
+    "Li et al.": {
+        "dce-cc": ("the K most confident members vote by confidence", DCECC()),
+        "sv": ("plurality vote", fixed.Mean(votes="hard")),
+        "dcs-la": ("the locally most accurate; ties vote", _vote(_LA, rules.AllBest(), k=10)),
+    },
+    "pruning": {
+        "mdm": ("margin distance minimisation", pruning.MarginDistance()),
+        "complementarity": ("add what is right where the vote errs", pruning.Complementarity()),
+        "reduce-error": ("add what leaves the lowest voting error", pruning.ReduceError()),
+        "orientation": ("order by the angle of the signature", pruning.Orientation()),
+        "boosting-order": ("order as boosting would", pruning.BoostingOrder()),
+    },
+    "fixed rule": {
+        "product": ("product of supports", fixed.Product()),
+        "min": ("least support", fixed.Minimum()),
+        "max": ("largest support", fixed.Maximum()),
+        "median": ("median support", fixed.Median()),
+        "borda": ("Borda count", fixed.Borda()),
+        "weighted-vote": ("vote weighted by accuracy", fixed.AccuracyWeighted(votes="hard")),
+    },
+    "trained": {
+        "single-best": ("the most accurate member", pruning.SingleBest()),
+        "static-selection": ("vote of the more accurate half", pruning.MostAccurate()),
+        "greedy": ("Caruana's selection, with replacement", pruning.Greedy()),
+        "stacking": ("logistic regression on the supports", trained.Stacking()),
+        "decision-templates": ("the nearest mean profile", trained.DecisionTemplates()),
+        "dempster-shafer": ("product of beliefs from templates", trained.DempsterShafer()),
+        "fuzzy-integral": ("Sugeno's integral", trained.FuzzyIntegral()),
+    },
+    "pick one": {
+        "ola": ("by overall local accuracy", _pick_one(_LA)),
+        "lca": ("by local class accuracy", _pick_one(c.LocalClassAccuracy())),
+        "mla": ("by class recall, weighted", _pick_one(c.LocalClassAccuracy("recall", True))),
+        "rank": ("by the longest run of right neighbours", _pick_one(c.Streak())),
+        "mcb": ("by accuracy where the pool acts alike", _pick_one(c.BehaviourAccuracy())),
+        "a-priori": ("by support for the neighbours' classes", _pick_one(c.PriorSupport())),
+        "a-posteriori": ("the same, in the predicted class", _pick_one(c.PosteriorSupport())),
+    },
+    "pick several": {
+        "knora-e": ("those with the longest right run", _vote(c.Streak(), rules.AllBest())),
+        "knora-u": ("a vote for each right neighbour", _vote(_LA, rules.Proportional())),
+        "knop": (
+            "the same, with neighbours by decision profile",
+            _vote(_LA, rules.Proportional(), distance="profile"),
+        ),
+        "des-p": ("those locally better than chance", _vote(_LA, rules.Above())),
+        "des-knn": ("locally accurate, then diverse", _vote(_LA, rules.AccurateThenDiverse())),
+        "des-clustering": ("accurate, then diverse, in each cluster", ClusterTeams()),
+        "des-mi": (
+            "locally accurate on small classes",
+            _vote(c.MinorityAccuracy(), rules.Top(ties="numpy")),
+        ),
+        "meta-des": ("those a meta-learner trusts", _vote(MetaLearned(), rules.Above(0.5))),
+    },
+    "probabilistic": {
+        "des-rrc": ("randomized reference", _potential(probabilistic.RandomizedReference(), None)),
+        "des-kl": ("signed entropy", _potential(probabilistic.SignedEntropy(), 0)),
+        "des-exponential": ("exponential of support", _potential(probabilistic.Exponential(), 0)),
+        "des-logarithmic": ("power of support", _potential(probabilistic.Logarithmic(), None)),
+        "des-minimum-difference": ("margin", _potential(probabilistic.MinimumDifference(), 0)),
+    },
+}
+METHODS = {
+    name: Entry(family, about, prototype)
+    for family, methods in _FAMILIES.items()
+    for name, (about, prototype) in methods.items()
+}
+
+
+def make_method(name: str, **settings: Any) -> Method:
+    """Build a method from its name, from RULE-CONFIDENCE, or from the import path of its class.
+
+    >>> make_method("fm-lm", k=10, threshold=0.9).rule
+    Filter(threshold=0.9)
+    """
+    rule, _, confidence = name.partition("-")
+    if name in METHODS:
+        method = METHODS[name].prototype
+    elif rule in RULES and confidence in CONFIDENCES:
+        method = _composed(rule, confidence)[1]
+    elif rule in RULES and "." in confidence:
+        method = Dynamic(confidence=import_part(confidence, c.Confidence), rule=RULES[rule][0])
+    elif "." in name:
+        method = import_part(name, Method)
+    else:
+        composed = [f"{rule}-{confidence}" for rule in RULES for confidence in CONFIDENCES]
+        raise SettingError(unknown("method", name, [*METHODS, *composed]), "method")
+    return deepcopy(method).set_params(**settings).check()

@@ -1,0 +1,168 @@
+"""Exact nearest neighbours. Of equally distant rows the earlier wins, whatever the algorithm.
+
+A k-d tree or a matrix product only proposes candidates. One exact formula then ranks them.
+"""
+
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from dce_bench.base.arrays import BLOCK_CELLS, Array, blocks, ratio
+
+Distance = Literal["euclidean", "manhattan", "chebyshev", "cosine", "mahalanobis", "profile"]
+
+_NORMS = {"manhattan": 1, "chebyshev": np.inf}
+_TREE_FROM_ROWS = 20_000
+_TREE_UP_TO_FEATURES = 7
+_GROUP = 16
+
+
+class NeighbourIndex:
+    def __init__(
+        self,
+        points: Array,
+        distance: Distance = "euclidean",
+        algorithm: Literal["auto", "tree", "scan"] = "auto",
+    ) -> None:
+        self.distance = distance
+        self.norm = _NORMS.get(distance, 2)
+        if distance == "mahalanobis":
+            self.whitener = _whitener(points)
+        self.points = self._embedded(points)
+        worth_a_tree = len(points) >= _TREE_FROM_ROWS and points.shape[1] <= _TREE_UP_TO_FEATURES
+        self.by_tree = algorithm == "tree" or (algorithm == "auto" and worth_a_tree)
+
+    def search(self, queries: Array, k: int) -> tuple[Array, Array]:
+        """The k nearest rows and their distances, each queries x k, nearest first."""
+        queries = self._embedded(queries)
+        rows, distances = np.empty((len(queries), k), dtype=np.intp), np.empty((len(queries), k))
+        unsettled = np.arange(len(queries))
+        if self.by_tree and k < len(self.points):
+            reached, found = self._tree.query(queries, k + 1, p=self.norm)
+            asking = np.repeat(unsettled, k)
+            rows[:], distances[:] = self._ranked(queries, asking, found[:, :k].ravel(), k)
+            unsettled = np.flatnonzero(reached[:, k] <= reached[:, k - 1] * (1 + 1e-9))
+        # At least 32 queries at a time, or the product would wait on memory.
+        cells = max(BLOCK_CELLS // 4, 32 * len(self.points))
+        for block in blocks(len(unsettled), len(self.points), cells):
+            some = unsettled[block]
+            asking, found = self._scan(queries[some], k)
+            rows[some], distances[some] = self._ranked(queries[some], asking, found, k)
+        return rows, self._from_norm(distances)
+
+    def distances_to_all(self, queries: Array) -> Array:
+        """Queries x rows; callers keep the queries few."""
+        return self._from_norm(self._norms_to_all(self._embedded(queries)))
+
+    def _norms_to_all(self, embedded: Array) -> Array:
+        from scipy.spatial.distance import cdist
+
+        return cdist(embedded, self.points, "minkowski", p=self.norm)
+
+    def _from_norm(self, norms: Array) -> Array:
+        return norms**2 / 2 if self.distance == "cosine" else norms
+
+    def _embedded(self, X: Array) -> Array:
+        X = X.astype(float, copy=False)
+        if self.distance == "cosine":
+            return ratio(X, np.linalg.norm(X, axis=1, keepdims=True))
+        if self.distance == "mahalanobis":
+            return np.einsum("ij,jk->ik", X, self.whitener)  # BLAS would round by batch size
+        return X
+
+    def _ranked(self, queries: Array, asking: Array, found: Array, k: int) -> tuple[Array, Array]:
+        """Keep the best k of the candidate pairs (asking[i], found[i]); `asking` is sorted."""
+        exact = np.empty(len(found))
+        for pairs in blocks(len(found), queries.shape[1], 2**16):
+            gaps = self.points.take(found[pairs], axis=0)
+            gaps -= queries.take(asking[pairs], axis=0)
+            exact[pairs] = (
+                np.sqrt(np.einsum("ij,ij->i", gaps, gaps))
+                if self.norm == 2
+                else np.linalg.norm(gaps, self.norm, axis=1)
+            )
+        # One integer sorts by distance, then row: the row takes the place of the last bits,
+        # which hold only rounding noise. Distances within about 1 in 10^9 so count as equal.
+        row_bits = max(22, len(self.points).bit_length())
+        keys = (exact.view(np.int64) + (1 << row_bits - 1)) >> row_bits << row_bits | found
+        starts = np.searchsorted(asking, np.arange(len(queries)))
+        places = np.arange(len(found)) - starts[asking]
+        table = np.full((len(queries), places.max() + 1), np.iinfo(np.int64).max)
+        table[asking, places] = keys
+        best = starts[:, None] + table.argsort(axis=1)[:, :k]
+        return found[best], exact[best]
+
+    def _scan(self, queries: Array, k: int) -> tuple[Array, Array]:
+        """Pairs (query, row) that are sure to include each query's k nearest rows."""
+        bounds, slack, excess = self._lower_bounds(queries)
+        # The k-th smallest of the minima of groups of rows is cheap, and near the k-th smallest.
+        n_rows = len(self.points)
+        group = _GROUP if n_rows >= 4 * _GROUP * k else 1
+        grouped = bounds.reshape(len(queries), group, -1)
+        minima = grouped.min(axis=1)
+        reach = (np.partition(minima, k - 1, axis=1)[:, k - 1] + excess) * (1 + slack)
+        asking, groups = np.divmod(np.flatnonzero(~(minima > reach[:, None])), minima.shape[1])
+        within = ~(grouped[asking, :, groups] > reach[asking, None])
+        pair, place = np.divmod(np.flatnonzero(within), group)
+        asking, found = asking[pair], place * minima.shape[1] + groups[pair]
+        asking, found = asking[found < n_rows], found[found < n_rows]
+        if len(found) > 2 * k * len(queries):  # many duplicates: only the first k of each can win
+            early = self._earlier_copies[found] < k
+            return asking[early], found[early]
+        return asking, found
+
+    def _lower_bounds(self, queries: Array) -> tuple[Array, float, Array | float]:
+        """Bounds, queries x padded rows. The truth is at most (bound + excess) * (1 + slack)."""
+        if self.norm != 2:
+            exact = self._norms_to_all(queries)
+            return np.pad(exact, ((0, 0), (0, self._padding)), constant_values=np.inf), 1e-8, 0.0
+        centre, scale, error, stored = self._factors
+        near = np.clip((queries - centre) / scale, -1e15, 1e15)
+        lengths = np.einsum("ij,ij->i", near, near)
+        left = np.column_stack([-2 * near, np.ones(len(near)), lengths * (1 - error)])
+        return left.astype(np.float32) @ stored, 8 * error, 8 * error * lengths + 1e-30
+
+    @property
+    def _padding(self) -> int:
+        return -len(self.points) % _GROUP
+
+    @cached_property
+    def _factors(self) -> tuple[Array, float, float, Array]:
+        """The stored side of |q|^2 - 2 q.x + |x|^2, lowered by the worst error of float32."""
+        n_rows, width = self.points.shape
+        centre = self.points.mean(axis=0)
+        scale = float(self.points.max() - self.points.min()) or 1.0
+        error = 2 * (width + 8) * float(np.finfo(np.float32).eps)
+        stored = np.zeros((n_rows + self._padding, width + 2), dtype=np.float32)
+        near = stored[:n_rows, :width]
+        for block in blocks(n_rows, width, 2**16):
+            near[block] = (self.points[block] - centre) / scale
+        stored[:n_rows, width] = np.einsum("ij,ij->i", near, near) * (1 - error)
+        stored[n_rows:, width] = 1e37
+        stored[:, width + 1] = 1
+        return centre, scale, error, stored.T
+
+    @cached_property
+    def _earlier_copies(self) -> Array:
+        """For each row, how many identical rows come before it (never an overcount)."""
+        mixer = np.random.default_rng(0).random(self.points.shape[1])
+        order = np.argsort(np.einsum("ij,j->i", self.points, mixer), kind="stable")
+        ordered, place = self.points[order], np.arange(len(order))
+        fresh = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
+        copies = np.empty_like(order)
+        copies[order] = place - np.maximum.accumulate(place * fresh)
+        return copies
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(self.points, balanced_tree=False)
+
+
+def _whitener(points: Array) -> Array:
+    unit = ratio(np.ones(1), points.std(axis=0))
+    scaled = (points - points.mean(axis=0)) * unit
+    variances, axes = np.linalg.eigh(scaled.T @ scaled / max(len(points) - 1, 1))
+    return unit[:, None] * ratio(axes, np.sqrt(np.where(variances > 1e-10, variances, 0)))
