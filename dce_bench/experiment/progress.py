@@ -1,0 +1,62 @@
+"""What a run says on standard error: a bar on a terminal, and now and then a line in a log."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+_LOG_EVERY_SECONDS = 10
+
+
+class Progress:
+    def __init__(self) -> None:
+        self._bar: Any = None
+        self._warned: set[str] = set()
+        self._shown_at = time.monotonic()
+
+    def say(self, text: str) -> None:
+        if self._bar:
+            self._bar.console.out(text, highlight=False)
+        else:
+            print(text, file=sys.stderr, flush=True)
+
+    def warn(self, text: str) -> None:
+        if text not in self._warned:
+            self._warned.add(text)
+            self.say(f"warning: {text}")
+
+    @contextmanager
+    def showing(self) -> Iterator[None]:
+        if not sys.stderr.isatty():
+            yield
+            return
+        from rich import console, progress
+
+        bar = progress.Progress(
+            progress.BarColumn(bar_width=24),
+            progress.TaskProgressColumn(),
+            progress.TimeElapsedColumn(),
+            progress.TextColumn("{task.description}", markup=False),
+            console=console.Console(stderr=True),
+            auto_refresh=False,  # its thread could hold a lock while a worker is forked
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        with bar:
+            self._bar, self._task = bar, bar.add_task("starting", total=None)
+            try:
+                yield
+            finally:
+                self._bar = None
+
+    def update(self, done: int, total: int, doing: str) -> None:
+        if time.monotonic() - self._shown_at < (0.1 if self._bar else _LOG_EVERY_SECONDS):
+            return
+        self._shown_at = time.monotonic()
+        if self._bar:
+            self._bar.update(self._task, completed=done, total=total, description=doing)
+            self._bar.refresh()
+        else:
+            self.say(f"{done:,} of {total:,} done: {doing}")

@@ -1,0 +1,111 @@
+"""Reading a config's YAML: safely, within limits, and keeping the line of every key."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dce_bench.base.errors import InputError
+from dce_bench.base.files import decode
+
+MOST_BYTES = 1_000_000
+MOST_VALUES = 50_000  # with aliases expanded
+MOST_DEPTH = 30
+
+Place = tuple[str | int, ...]
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """Safe YAML with the scalars of version 1.2: `no`, dates and `010` are text, `1e-3` is not."""
+
+
+_Loader.yaml_implicit_resolvers = {}
+for _tag, _pattern in {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(0|[1-9][0-9_]*)",
+    "float": r"[-+]?(([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)",
+    "merge": "<<",
+}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^({_pattern})$"), None)
+
+
+@dataclass(frozen=True)
+class YamlFile:
+    path: Path
+    content: Any
+    root: yaml.Node | None = None
+
+    def error(self, place: Place, message: str) -> InputError:
+        """An error that points at `place`, or as near to it as the file goes."""
+        node, line, shown = self.root, 0, ""
+        for step in place:
+            if isinstance(node, yaml.SequenceNode) and step in range(len(node.value)):
+                node = node.value[step]
+                line, shown = node.start_mark.line + 1, f"{shown}[{step}]"
+            elif isinstance(node, yaml.MappingNode):
+                for key, value in node.value:
+                    if key.value == str(step):
+                        node, line, shown = value, key.start_mark.line + 1, f"{shown}.{step}"
+        where = f", line {line} ({shown.removeprefix('.')})" if line else ""
+        return InputError(f"{self.path}{where}: {message}")
+
+
+def read_yaml(path: Path) -> YamlFile:
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(f"it is over the limit of {MOST_BYTES:,} bytes. Is it a data file?")
+        text = decode(path.read_bytes())
+        _check_size_and_keys(text)
+        loader = _Loader(text)
+        root = loader.get_single_node()
+        return YamlFile(path, root and loader.construct_document(root), root)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        line = f", line {mark.line + 1}" if mark else ""
+        raise InputError(f"{path}{line}: {error.problem}. {_cure(error, text)}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"{path}: {str(error).splitlines()[0]}") from None
+
+
+def _cure(error: yaml.MarkedYAMLError, text: str) -> str:
+    if isinstance(error, yaml.constructor.ConstructorError):
+        return "A config holds plain values only: remove the tag."
+    if "escape" in str(error.problem) or "hex" in str(error.problem):
+        return "Put a Windows path in single quotes, or spell it with /."
+    if re.search(r"^ *\t", text, re.MULTILINE):
+        return "Indent with spaces, not tabs."
+    return "Check the indentation, brackets and quotes there."
+
+
+def _check_size_and_keys(text: str) -> None:
+    """Walk the parser's events, so that nothing large or deep is ever built."""
+    total, sizes = 0, dict[str | None, int]()
+    open_nodes: list[tuple[Any, int, list[str | None]]] = []
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.NodeEvent) and open_nodes:
+            parent, _, items = open_nodes[-1]
+            key = getattr(event, "value", None)
+            is_key = isinstance(parent, yaml.MappingStartEvent) and len(items) % 2 == 0
+            if is_key and key not in (None, "<<") and key in items[:2000:2]:
+                line = getattr(event.start_mark, "line", 0) + 1
+                raise InputError(f"line {line} repeats the key '{key}'. Keep one of the two.")
+            items.append(key)
+        if isinstance(event, yaml.AliasEvent):
+            total += sizes.get(event.anchor, 1)
+        elif isinstance(event, yaml.ScalarEvent):
+            total += 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            open_nodes.append((event, total, []))
+            sizes[event.anchor] = MOST_VALUES  # an alias to a node still open has no end
+            total += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            start, before, _ = open_nodes.pop()
+            sizes[start.anchor] = total - before
+        if total > MOST_VALUES or len(open_nodes) > MOST_DEPTH:
+            raise InputError(
+                f"with its aliases expanded it is over the limit of {MOST_VALUES:,} values or "
+                f"{MOST_DEPTH} levels. Make it smaller."
+            )

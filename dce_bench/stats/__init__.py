@@ -1,0 +1,1 @@
+"""Metrics, and tests of difference within one data set and across many."""
