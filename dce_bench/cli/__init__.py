@@ -1,0 +1,53 @@
+"""The command line: arguments in, messages out. Each command imports what it needs when run."""
+
+import errno
+import os
+import sys
+from typing import Any
+
+import click
+
+from dce_bench import __version__
+from dce_bench.base.errors import InputError
+from dce_bench.cli.listing import list_command
+from dce_bench.cli.reporting import report
+from dce_bench.cli.running import run
+
+
+class _Commands(click.Group):
+    """Turns the faults that a user can mend into one message and an exit status."""
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except InputError as error:
+            message, status = f"error: {error}", 2
+        except KeyboardInterrupt:
+            message, status = "Interrupted. Finished work is kept: run again to resume.", 130
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            cure = "Free some space and run again to resume." if full else "Check the path."
+            place = f"{error.filename}: " if error.filename else ""
+            message, status = f"error: {place}{error.strerror or error}. {cure}", 1 if full else 2
+        click.echo(message, err=True)
+        context.exit(status)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="dce-bench")
+def main() -> None:
+    """Which way of combining classifiers is best on your data, and is the difference real?
+
+    \b
+    dce-bench compare data.csv --target label    rank methods on your own table
+    dce-bench run stefka                         reproduce a paper
+    dce-bench report --format html -o page.html  tables, tests and figures
+    """
+    if "numpy" not in sys.modules:  # spares OpenBLAS starting threads that no worker will use
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+for command in (run, report, list_command):
+    main.add_command(command)

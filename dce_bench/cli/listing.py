@@ -1,0 +1,70 @@
+"""dce-bench list."""
+
+from collections.abc import Sequence
+
+import click
+
+from dce_bench.cli.output import show
+
+
+@click.command("list")
+@click.argument("what", type=click.Choice(["datasets", "pools", "methods"]))
+def list_command(what: str) -> None:
+    """List the data sets, pool generators or methods that a config can name."""
+    {"datasets": _datasets, "pools": _pools, "methods": _methods}[what]()
+
+
+def show_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """On a terminal, the last column is wrapped to fit."""
+    import shutil
+
+    from tabulate import tabulate
+
+    lead = sum(
+        max(len(str(c)) for c in column) + 4
+        for column in list(zip(header, *rows, strict=True))[:-1]
+    )
+    last = max(shutil.get_terminal_size((1000, 0)).columns - lead, 20)
+    widths = [None] * (len(header) - 1) + [last]
+    texts = [[str(cell) for cell in row] for row in rows]
+    show(tabulate(texts, header, maxcolwidths=widths, disable_numparse=True) + "\n")
+
+
+def _datasets() -> None:
+    from dce_bench.data import catalogue
+
+    rows = []
+    for name in catalogue.names():
+        n = catalogue.load(name).counts()
+        features = f"{n['numeric']}+{n['nominal']}"
+        rows.append([name, n["rows"], features, n["classes"], catalogue.credit(name)])
+    show_table(["name", "rows", "features", "classes", "credit"], rows)
+    show("\nFeatures are numeric + nominal.\n")
+
+
+def _pools() -> None:
+    from dce_bench.pools import GENERATORS
+    from dce_bench.pools.bases import BASES
+
+    rows = []
+    for name, kind in GENERATORS.items():
+        settings = {k: v for k, v in kind().get_params().items() if v}
+        defaults = ", ".join(f"{key}: {value}" for key, value in settings.items())
+        rows.append([name, f"{kind.__doc__} {defaults and f'({defaults})'}"])
+    show_table(["generator", "what it makes (defaults)"], rows)
+    show(f"\nbase: {', '.join(BASES)}, or the import path of a scikit-learn classifier.\n")
+
+
+def _methods() -> None:
+    from dce_bench.fusion.names import METHODS
+
+    rows = []
+    for name, (family, about, prototype) in METHODS.items():
+        params = prototype.get_params()
+        settings = [
+            f"{key}: {params[path]}"
+            for key, path in reversed(prototype.paths().items())
+            if params[path] and key not in ("base", "distance", "votes", "ties")
+        ]
+        rows.append([name, family, about + (f" ({', '.join(settings)})" if settings else "")])
+    show_table(["method", "family", "what it does (defaults)"], rows)

@@ -1,0 +1,60 @@
+"""dce-bench run."""
+
+import shlex
+import sys
+from pathlib import Path
+
+import click
+
+from dce_bench.cli.output import show
+
+out_option = click.option(
+    "--out", type=click.Path(path_type=Path), metavar="DIR", help="[default: results/<name>]"
+)
+jobs_option = click.option(
+    "--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Workers.  [default: all cores]"
+)
+
+
+@click.command()
+@click.argument("config")
+@out_option
+@jobs_option
+@click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Replace the config's seed.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+def run(
+    config: str, out: Path | None, jobs: int | None, seed: int | None, scheduler: str | None
+) -> None:
+    """Run an experiment, or resume it, and print its table.
+
+    CONFIG is a YAML file, or the name of one that ships: stefka, li or field.
+    """
+    from dce_bench.experiment import runner
+    from dce_bench.experiment.config import find_config
+    from dce_bench.experiment.design import resolve
+    from dce_bench.experiment.folder import default_folder
+    from dce_bench.experiment.workers import LocalWorkers
+
+    design, command = resolve(find_config(config)), ["dce-bench", "run", config]
+    if seed is not None:
+        design.config.seed = seed
+        command += ["--seed", str(seed)]
+    out = out or default_folder(design.name)
+    if scheduler:
+        from dce_bench.experiment.cluster import Cluster
+
+        with Cluster(scheduler) as cluster:
+            succeeded = runner.run(design, out, cluster, shlex.join(command))
+    else:
+        succeeded = runner.run(design, out, LocalWorkers(jobs), shlex.join(command))
+
+    from dce_bench.report.comparison import Options
+    from dce_bench.report.document import build
+    from dce_bench.report.results import load_results
+    from dce_bench.report.writers.plain import write_text
+
+    results = load_results(out)
+    show(write_text(build(results, Options.of(results), brief=True)))
+    hint = shlex.join(["dce-bench", "report", str(out), "--save"])
+    click.echo(f"\nFor the full report and its figures: {hint}", err=True)
+    sys.exit(0 if succeeded else 1)

@@ -1,0 +1,1 @@
+"""Reports: they read a result folder, and never train."""

@@ -1,0 +1,1 @@
+"""Drawing. Colour never carries meaning alone: lines, markers or lightness differ too."""

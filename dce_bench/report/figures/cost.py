@@ -1,0 +1,34 @@
+"""Accuracy against cost."""
+
+from typing import Any
+
+import numpy as np
+
+from dce_bench.base.arrays import Array
+from dce_bench.report.figures.canvas import BLUE, GREY, short
+
+
+def draw_cost(canvas: Any, names: list[str], accuracy: Array, costs: dict[str, Array]) -> None:
+    """Points are numbered, with a key below: names beside them would overlap."""
+    for axes, (label, cost) in zip(canvas.subplots(1, 2, sharey=True), costs.items(), strict=True):
+        order = np.lexsort((-accuracy, cost))
+        front = order[accuracy[order] >= np.maximum.accumulate(accuracy[order])]
+        axes.step(cost[front], accuracy[front], where="post", color=GREY, linewidth=0.8, zorder=1)
+        for i in reversed(range(len(names))):  # the best ranked end up on top
+            disc = {"boxstyle": "circle,pad=0.15", "facecolor": "white", "edgecolor": BLUE}
+            axes.text(
+                cost[i], accuracy[i], f"{i + 1:^2}", ha="center", va="center", size=6.5, bbox=disc
+            )
+        axes.plot(cost, accuracy, linestyle="none")
+        axes.margins(0.08)
+        axes.set_xlabel(label)
+    canvas.axes[0].set_ylabel("accuracy in %")
+    canvas.legend(
+        canvas.axes[0].lines[-1:] * len(names),
+        [f"{i}  {short(name, 24)}" for i, name in enumerate(names, 1)],
+        loc="outside lower center",
+        ncols=4,
+        handlelength=0,
+        fontsize=8,
+        labelspacing=0.3,
+    )

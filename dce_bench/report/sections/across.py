@@ -1,0 +1,182 @@
+"""Across data sets: ranks, the Friedman test, post-hoc groups and pairwise wins."""
+
+from functools import partial
+
+import numpy as np
+
+from dce_bench.base.errors import counted
+from dce_bench.report.comparison import Comparison
+from dce_bench.report.figures.ranks import draw_critical_difference, draw_wins
+from dce_bench.report.model import (
+    Block,
+    Cell,
+    Figure,
+    Paragraph,
+    Section,
+    Table,
+    cells,
+    joined,
+    p_text,
+)
+from dce_bench.report.sections.scores import ranking_table
+from dce_bench.stats import across
+
+_MOST_FOR_PAIR_TABLE = 12
+
+
+def across_section(c: Comparison) -> Section:
+    if len(c.ranked) < 2:
+        return Section([], [])
+    findings = [_friedman(c)]
+    if c.n_sets == 1:
+        return Section([ranking_table(c)] if len(c.datasets) == 1 else [], findings)
+
+    groups = [] if c.differs is None else across.groups(c.differs)
+    blocks: list[Block] = [_rank_table(c, groups), *_subset_table(c)]
+    if c.differs is not None:
+        sentence = _groups_sentence(c, groups)
+        blocks.append(Paragraph(sentence))
+        findings.append(_leader_sentence(c, c.differs))
+        ruler = c.critical_difference if c.options.posthoc == "nemenyi" else None
+        blocks.append(
+            Figure(
+                "critical-difference",
+                f"Mean ranks by {c.metric.title}; 1 is best. A bar joins methods that do not "
+                f"differ by {_posthoc_name(c)}.",
+                (8, 1.0 + 0.11 * len(groups) + 0.11 * (len(c.ranked) + 1)),
+                partial(
+                    draw_critical_difference,
+                    names=c.ranked,
+                    ranks=c.mean_ranks,
+                    groups=groups,
+                    ruler=ruler,
+                ),
+            )
+        )
+    if len(c.ranked) <= _MOST_FOR_PAIR_TABLE:
+        blocks.append(_pair_table(c))
+    side = min(3 + 0.4 * len(c.ranked), 9.5)
+    wins = np.array([[c.record(a, b)[0] for b in c.ranked] for a in c.ranked])
+    blocks.append(
+        Figure(
+            "wins",
+            f"On how many of the {c.n_sets} data sets the row's method beats the column's.",
+            (side, side - 0.8),
+            partial(draw_wins, names=c.ranked, wins=wins, n_sets=c.n_sets),
+        )
+    )
+    return Section(blocks, findings)
+
+
+def _friedman(c: Comparison) -> str:
+    if c.friedman is not None:
+        verdict = "a" if c.friedman.p_value <= c.options.alpha else "no"
+        return (
+            f"Friedman's test with the Iman-Davenport correction finds {verdict} difference among "
+            f"the {len(c.ranked)} methods (p = {p_text(c.friedman.p_value)})."
+        )
+    if c.wilcoxon is not None:
+        return "Friedman's test needs three methods; two are compared by Wilcoxon's alone."
+    return (
+        f"With {counted(c.n_sets, 'data set')} there are too few for tests across data sets: "
+        f"Friedman's needs {across.FEWEST_FOR_FRIEDMAN} and Wilcoxon's "
+        f"{across.fewest_for_wilcoxon(c.options.alpha)}."
+    )
+
+
+def _posthoc_name(c: Comparison, posthoc: str | None = None) -> str:
+    nemenyi = (posthoc or c.options.posthoc) == "nemenyi"
+    test = "Nemenyi's test" if nemenyi else "Wilcoxon's signed-rank test with Holm's correction"
+    return f"{test}, at alpha = {c.options.alpha:g}"
+
+
+def _group_name(index: int) -> str:
+    return chr(ord("a") + index % 26) + (str(index // 26) if index >= 26 else "")
+
+
+def _rank_table(c: Comparison, groups: list[range]) -> Table:
+    best = c.ranked[0]
+    header = ["Method", "Mean rank", f"Mean {c.measure}", f"W/T/L vs {best}"]
+    rows = [
+        cells(method, f"{rank:.2f}", c.shown(c.mean(method), 1), c.record_text(method, best))
+        for method, rank in zip(c.ranked, c.mean_ranks, strict=True)
+    ]
+    notes = []
+    if c.wilcoxon is not None:
+        header.append(f"p vs {best}")
+        for i, row in enumerate(rows):
+            row.append(Cell(p_text(c.wilcoxon[0, i]) if i else ""))
+        notes.append(
+            f"p: by Wilcoxon's test with Holm's correction over all pairs; {across.TIE_RULE}."
+        )
+    else:
+        fewest = across.fewest_for_wilcoxon(c.options.alpha)
+        notes.append(f"Too few data sets for Wilcoxon's test, which needs {fewest}.")
+    if c.differs is not None:
+        header.append("Groups")
+        for i, row in enumerate(rows):
+            row.append(
+                Cell("".join(_group_name(g) for g, group in enumerate(groups) if i in group))
+            )
+        notes.append(f"Methods that share a letter do not differ by {_posthoc_name(c)}.")
+    if c.friedman is not None:
+        notes.append(f"Nemenyi's critical difference in mean rank is {c.critical_difference:.2f}.")
+    if left_out := [method for method in c.contenders if method not in c.ranked]:
+        notes.append(f"Not ranked, for having failed somewhere: {joined(left_out)}.")
+    return Table(f"Ranks over {c.n_sets} data sets; pool {c.pool}", header, rows, notes)
+
+
+def _subset_table(c: Comparison) -> list[Table]:
+    """Means and ranks within each of the config's named groups of data sets."""
+    ran = [dataset for dataset, ran in zip(c.datasets, c.ran, strict=True) if ran]
+    header, rows = ["Method"], [cells(method) for method in c.ranked]
+    for name, members in c.results.config["report"]["groups"].items():
+        if chosen := [i for i, dataset in enumerate(ran) if dataset in members]:
+            header += [f"{name} ({len(chosen)}): rank", f"{name}: mean"]
+            ranks = across.ranks(c.ranked_merit[:, chosen]).mean(axis=1)
+            for row, method, rank in zip(rows, c.ranked, ranks, strict=True):
+                mean = c.means[c.ran][chosen, c.methods.index(method)].mean()
+                row += cells(f"{rank:.2f}", c.shown(mean, 1))
+    caption = f"Mean rank and mean {c.measure}, by group of data sets; pool {c.pool}"
+    return [Table(caption, header, rows)] if header[1:] else []
+
+
+def _groups_sentence(c: Comparison, groups: list[range]) -> str:
+    if not groups:
+        return f"No two methods next to each other in rank share a group, by {_posthoc_name(c)}."
+    spans = [
+        f"({_group_name(g)}) "
+        + (
+            joined(c.ranked[group.start : group.stop])
+            if len(group) <= 8
+            else f"the {len(group)} from {c.ranked[group.start]} to {c.ranked[group.stop - 1]}"
+        )
+        for g, group in enumerate(groups)
+    ]
+    return f"No difference is found within these groups: {'; '.join(spans)}."
+
+
+def _leader_sentence(c: Comparison, differs: np.ndarray) -> str:
+    apart = [method for method, different in zip(c.ranked, differs[0], strict=True) if different]
+    if not differs.any():
+        return f"Across data sets there is no difference in any pair, by {_posthoc_name(c)}."
+    rivals = joined(apart) or "no other method"
+    return f"Across data sets, {c.ranked[0]} differs from {rivals}, by {_posthoc_name(c)}."
+
+
+def _pair_table(c: Comparison) -> Table:
+    def cell(i: int, j: int) -> Cell:
+        record = c.record_text(c.ranked[i], c.ranked[j])
+        if i == j or c.wilcoxon is None:
+            return Cell(record)
+        p_value = c.wilcoxon[i, j]
+        return Cell(f"{record} ({p_text(p_value)})", bold=bool(p_value <= c.options.alpha))
+
+    places = range(len(c.ranked))
+    tested = f"In brackets, p by {_posthoc_name(c, 'wilcoxon')}; {across.TIE_RULE}."
+    return Table(
+        f"Wins/ties/losses of the row's method against the column's; pool {c.pool}",
+        ["Method", *c.ranked],
+        [cells(c.ranked[i], *(cell(i, j) for j in places)) for i in places],
+        [] if c.wilcoxon is None else [tested],
+    )

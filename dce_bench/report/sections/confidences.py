@@ -1,0 +1,75 @@
+"""Štefka and Holeňa's Experiment 1: how well each confidence tells right from wrong."""
+
+from functools import partial
+
+import numpy as np
+
+from dce_bench.report.comparison import Comparison
+from dce_bench.report.figures.curves import draw_histograms
+from dce_bench.report.model import Cell, Figure, Section, Table, cells
+
+_LOCAL, _OWN = ("la", "lm"), ("dcr", "tbm")
+
+
+def confidences_section(c: Comparison) -> Section:
+    recorded = c.results.analysis("confidences", c.pool)
+    if not recorded:
+        return Section([], [])
+    measures = [*_LOCAL, *_OWN]
+    areas = {
+        dataset: [data[measure]["auroc"] for measure in measures]
+        for dataset, data in recorded.items()
+        if data["la"]["auroc"] is not None
+    }
+    rows = [_row(dataset, areas.get(dataset)) for dataset in recorded]
+    findings = []
+    if areas:
+        table = np.array(list(areas.values()))
+        rows.append(_row("Mean", list(table.mean(axis=0))))
+        findings.append(_verdict(table))
+    note = "0.5 is chance and 1 is perfect; n/a where no prediction is wrong. No test is applied."
+    return Section(
+        [
+            Table(
+                "AUROC of each confidence, for the single learner's right against wrong predictions",
+                ["Data set", *measures],
+                rows,
+                [note],
+                summary_rows=int(bool(areas)),
+            ),
+            Figure(
+                "confidence-histograms",
+                "Confidence in the single learner's right and wrong predictions, over all test "
+                "rows. Each histogram sums to 1.",
+                (8, 0.8 + 1.15 * len(recorded)),
+                partial(draw_histograms, recorded=recorded),
+            ),
+        ],
+        findings,
+    )
+
+
+def _row(label: str, areas: list[float] | None) -> list[Cell]:
+    return cells(label, *([f"{area:.3f}" for area in areas] if areas else ["n/a"] * 4))
+
+
+def _verdict(table: np.ndarray) -> str:
+    """Their conclusion: LA and LM separate right from wrong on most sets, DCR and TBM do not."""
+    local, own = table[:, :2], table[:, 2:]
+    both = int((local.min(axis=1) > own.max(axis=1)).sum())
+    one = int((local.max(axis=1) > own.max(axis=1)).sum())
+    near_chance = int((own.max(axis=1) < 0.6).sum())
+    most = len(table) / 2
+    holds = (
+        "holds"
+        if both > most and near_chance > most
+        else "holds only in part"
+        if one > most
+        else "does not hold"
+    )
+    return (
+        f"Štefka and Holeňa's conclusion that DCR and TBM, unlike LA and LM, fail to tell right "
+        f"from wrong {holds} here. Of {len(table)} data sets, DCR and TBM are near chance (AUROC "
+        f"under 0.6) on {near_chance}, behind both LA and LM on {both}, and behind the better of "
+        f"the two on {one}."
+    )

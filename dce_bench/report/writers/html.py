@@ -1,0 +1,23 @@
+"""One self-contained page: no scripts, and nothing fetched."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from dce_bench.report.figures.canvas import render
+from dce_bench.report.model import Block, Figure
+
+
+def write_html(blocks: Sequence[Block], saved: bool = False) -> str:
+    from jinja2 import Environment, FileSystemLoader
+
+    loader = FileSystemLoader(Path(__file__).parent)
+    environment = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    template = environment.get_template("page.html.j2")
+    return template.render(blocks=[(type(b).__name__, b) for b in blocks], svg=_inline_svg) + "\n"
+
+
+def _inline_svg(figure: Figure) -> str:
+    """matplotlib has escaped the text. Inside HTML the prologue and namespaces are not needed."""
+    svg = render(figure, "svg").decode()
+    return re.sub(r' xmlns(:xlink)?="[^"]*"', "", svg[svg.index("<svg") :], count=2)

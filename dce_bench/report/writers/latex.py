@@ -1,0 +1,105 @@
+"""A whole LaTeX document for pdflatex. Each table can also be copied into a paper by itself."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from dce_bench.report.model import Block, Cell, Code, Figure, Heading, Paragraph, Table
+
+_PREAMBLE = r"""\documentclass{article}
+\usepackage[T1]{fontenc}
+\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
+\usepackage[a4paper,margin=2cm]{geometry}
+\usepackage{booktabs,graphicx,float}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{0.5em}
+\sloppy
+\begin{document}"""
+
+_PANEL_CHARACTERS = 125
+_PANEL_ROWS = 56
+_SPECIAL = {
+    **{char: f"\\{char}" for char in "#$%&_{}"},
+    **{char: f"{{{char}}}" for char in "[]*"},  # after \\ these would be read as its options
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    "±": r"$\pm$",
+    "−": "$-$",
+    "†": r"\dag{}",
+    "‡": r"\ddag{}",
+    "§": r"\S{}",
+    "¶": r"\P{}",
+}
+
+
+def write_latex(blocks: Sequence[Block], saved: bool = False) -> str:
+    parts = [_PREAMBLE]
+    for block in blocks:
+        match block:
+            case Heading(text, level):
+                parts.append(rf"\{'sub' * (level - 1)}section*{{{escaped(text)}}}")
+            case Paragraph(text):
+                parts.append(escaped(text))
+            case Code(text):
+                parts += [rf"\texttt{{{escaped(line)}}}" for line in text.splitlines()]
+            case Table():
+                parts += _tables(block)
+            case Figure(name, caption, (width, _)) if saved:
+                size = rf"width={min(width / 8, 1):.2f}\linewidth,height=0.88\textheight,keepaspectratio"
+                body = rf"\includegraphics[{size}]{{figures/{name}.pdf}}"
+                parts.append(_float("figure", [body, rf"\caption{{{escaped(caption)}}}"]))
+    return "\n\n".join([*parts, r"\end{document}"]) + "\n"
+
+
+def _tables(table: Table) -> Iterator[str]:
+    """Split a wide or long table, and shrink a part that is still wider than the line."""
+    first_summary, continued = len(table.rows) - table.summary_rows, ""
+    for panel in table.panels(_PANEL_CHARACTERS):
+        for start in range(0, len(panel.rows), _PANEL_ROWS):
+            body = []
+            for i, row in enumerate(panel.rows[start : start + _PANEL_ROWS], start):
+                body += [r"\midrule"] * (i == first_summary and i > start)
+                body.append(" & ".join(map(_cell, row)) + r" \\")
+            lines = [
+                rf"\caption{{{escaped(table.caption)}{continued}}}",
+                r"\smallskip\small",
+                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+                rf"\begin{{tabular}}{{l{'r' * (len(panel.header) - 1)}}}",
+                r"\toprule",
+                " & ".join(map(escaped, panel.header)) + r" \\",
+                r"\midrule",
+                *body,
+                r"\bottomrule",
+                r"\end{tabular}}",
+                rf"\par\smallskip{{\footnotesize {escaped(' '.join(table.notes))}\par}}",
+            ]
+            yield _float("table", lines)
+            continued = " (continued)"
+
+
+def _float(kind: str, lines: list[str]) -> str:
+    return "\n".join([rf"\begin{{{kind}}}[H]", r"\centering", *lines, rf"\end{{{kind}}}"])
+
+
+def _cell(cell: Cell) -> str:
+    text = rf"\textbf{{{escaped(cell.text)}}}" if cell.bold else escaped(cell.text)
+    # Marks take no width, so that the numbers of a column line up.
+    return rf"{text}\rlap{{\textsuperscript{{{escaped(cell.marks)}}}}}" if cell.marks else text
+
+
+def escaped(text: str) -> str:
+    return "".join(map(_character, unicodedata.normalize("NFC", text))).replace("--", "-{}-")
+
+
+def _character(char: str) -> str:
+    """pdflatex can set Latin letters only; any other is written as its code point."""
+    if char in _SPECIAL:
+        return _SPECIAL[char]
+    if not char.isprintable():
+        return " "
+    accented = char < "\u017f" and unicodedata.normalize("NFD", char)[0].isascii()
+    return char if accented or char in "ßæÆøØłŁœŒðþ°£€–" else f"{{[}}U+{ord(char):04X}{{]}}"

@@ -1,0 +1,137 @@
+"""Text for the terminal, Markdown and CSV."""
+
+import csv
+import io
+import re
+import shutil
+import textwrap
+from collections.abc import Sequence
+
+from wcwidth import wcswidth
+
+from dce_bench.base.results import spreadsheet_text
+from dce_bench.report.model import Block, Cell, Code, Figure, Heading, Paragraph, Table
+
+_PAGE_WIDTH = 120  # where there is no terminal to fit
+
+
+def write_text(blocks: Sequence[Block], saved: bool = False) -> str:
+    width = _PAGE_WIDTH if saved else shutil.get_terminal_size((_PAGE_WIDTH, 0)).columns
+    width = max(width, 30)
+
+    def fill(text: str) -> str:
+        return textwrap.fill(_printable(text), min(width, 100), break_on_hyphens=False)
+
+    parts = []
+    for block in blocks:
+        match block:
+            case Heading(text, level):
+                parts.append(f"{fill(text)}\n{'=-'[level > 1] * min(len(text), width)}")
+            case Paragraph(text):
+                parts.append(fill(text))
+            case Code(text):
+                parts.append(text)
+            case Table():
+                panels = "\n\n".join(_text_panels(block, width))
+                parts.append("\n".join([fill(block.caption), "", panels, *map(fill, block.notes)]))
+    return "\n\n".join(parts) + "\n"
+
+
+def _text_panels(table: Table, width: int) -> list[str]:
+    from tabulate import SEPARATING_LINE, tabulate
+
+    def fitted(text: str) -> str:
+        text = _printable(text)
+        return (
+            text
+            if wcswidth(text) <= most
+            else textwrap.fill(text, most * len(text) // wcswidth(text))
+        )
+
+    most = width // 2 - 3
+    # tabulate pads a header by two. Marks are padded too, so that the numbers line up.
+    header = [fitted(name) for name in table.header]
+    room = [max(len(cell.marks) for cell in column) for column in zip(*table.rows, strict=True)]
+    rows = [
+        [
+            Cell(fitted(cell.text), cell.marks.ljust(size, "\N{NO-BREAK SPACE}"))
+            for cell, size in zip(row, room, strict=True)
+        ]
+        for row in table.rows
+    ]
+    texts = [
+        [f"{cell.text} {cell.marks}" if cell.marks else cell.text for cell in row] for row in rows
+    ]
+    widths = [
+        max(_width(name) + 2, *map(_width, column))
+        for name, *column in zip(header, *texts, strict=True)
+    ]
+    panels = []
+    for panel in Table("", header, [list(map(Cell, row)) for row in texts]).panels(width, widths):
+        body: list = [[cell.text for cell in row] for row in panel.rows]
+        if table.summary_rows:
+            body.insert(-table.summary_rows, SEPARATING_LINE)
+        align = ["left"] + ["right"] * (len(panel.header) - 1)
+        drawn = tabulate(
+            body, panel.header, disable_numparse=True, colalign=align, preserve_whitespace=True
+        )
+        lines = drawn.replace("\N{NO-BREAK SPACE}", " ").splitlines()
+        panels.append("\n".join(line.rstrip() for line in lines))
+    return panels
+
+
+def _width(text: str) -> int:
+    return max(map(wcswidth, text.split("\n")))
+
+
+def _printable(text: str) -> str:
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def write_markdown(blocks: Sequence[Block], saved: bool = False) -> str:
+    parts = []
+    for block in blocks:
+        match block:
+            case Heading(text, level):
+                parts.append(f"{'#' * level} {_escaped(text)}")
+            case Paragraph(text):
+                parts.append(_escaped(text))
+            case Code(text):
+                parts.append(textwrap.indent(text, "    "))
+            case Figure(name, caption) if saved:
+                parts.append(f"![{name}](figures/{name}.svg)\n\n{_escaped(caption)}")
+            case Table():
+                lines = [
+                    [_escaped(name) for name in block.header],
+                    [":--"] + ["--:"] * (len(block.header) - 1),
+                    *([_markdown_cell(cell) for cell in row] for row in block.rows),
+                ]
+                grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+                parts += [f"**{_escaped(block.caption)}**", grid, *map(_escaped, block.notes)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _markdown_cell(cell: Cell) -> str:
+    text = f"**{_escaped(cell.text)}**" if cell.bold else _escaped(cell.text)
+    return f"{text} {_escaped(cell.marks)}".rstrip()
+
+
+def _escaped(text: str) -> str:
+    # An underscore inside a word starts no emphasis, and is left as it is.
+    text = re.sub(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]", r"\\\g<0>", _printable(text))
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def write_csv(blocks: Sequence[Block], saved: bool = False) -> str:
+    """The tables alone, with an empty line between two. Each has its caption and notes below."""
+    tables = [block for block in blocks if isinstance(block, Table)]
+    width = max(len(table.header) for table in tables)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for table in tables:
+        if text.tell():
+            text.write("\n")
+        for row in [table.header, *table.rows, [table.caption], *([note] for note in table.notes)]:
+            safe = [spreadsheet_text(_printable(str(cell))) for cell in row]
+            writer.writerow(safe + [""] * (width - len(safe)))
+    return text.getvalue()
