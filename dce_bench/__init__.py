@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dce_bench.data.reading import read_table
     from dce_bench.estimator import DynamicEnsembleClassifier
     from dce_bench.fusion import make_method
     from dce_bench.learners.c45 import C45Classifier
@@ -17,6 +18,7 @@ __all__ = [
     "NearestNeighborClassifier",
     "QDAClassifier",
     "make_method",
+    "read_table",
 ]
 
 # Imported on first use, so that the command line starts without scikit-learn.
@@ -26,6 +28,7 @@ _HOMES = {
     "NearestNeighborClassifier": "learners.nearest",
     "QDAClassifier": "learners.qda",
     "make_method": "fusion",
+    "read_table": "data.reading",
 }
 
 

@@ -20,6 +20,10 @@ class LimitError(InputError):
     """A request beyond one of the limits in docs/config.md."""
 
 
+class RunError(Exception):
+    """A run cannot go on, through no fault of its input."""
+
+
 def unknown(kind: str, word: object, choices: Iterable[str]) -> str:
     """Say that `word` is not one of `choices`, and offer the nearest spelling."""
     by_lower_case = {choice.lower(): choice for choice in choices}

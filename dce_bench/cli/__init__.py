@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from dce_bench import __version__
-from dce_bench.base.errors import InputError
+from dce_bench.base.errors import InputError, RunError
+from dce_bench.cli.own_data import compare, inspect
 from dce_bench.cli.listing import list_command
 from dce_bench.cli.reporting import report
 from dce_bench.cli.running import run
@@ -22,6 +23,8 @@ class _Commands(click.Group):
             return super().invoke(context)
         except InputError as error:
             message, status = f"error: {error}", 2
+        except RunError as error:
+            message, status = f"error: {error}", 1
         except KeyboardInterrupt:
             message, status = "Interrupted. Finished work is kept: run again to resume.", 130
         except BrokenPipeError:
@@ -49,5 +52,5 @@ def main() -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
-for command in (run, report, list_command):
+for command in (run, report, compare, inspect, list_command):
     main.add_command(command)

@@ -1,10 +1,8 @@
 """dce-bench list."""
 
-from collections.abc import Sequence
-
 import click
 
-from dce_bench.cli.output import show
+from dce_bench.cli.output import show, show_table
 
 
 @click.command("list")
@@ -12,22 +10,6 @@ from dce_bench.cli.output import show
 def list_command(what: str) -> None:
     """List the data sets, pool generators or methods that a config can name."""
     {"datasets": _datasets, "pools": _pools, "methods": _methods}[what]()
-
-
-def show_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """On a terminal, the last column is wrapped to fit."""
-    import shutil
-
-    from tabulate import tabulate
-
-    lead = sum(
-        max(len(str(c)) for c in column) + 4
-        for column in list(zip(header, *rows, strict=True))[:-1]
-    )
-    last = max(shutil.get_terminal_size((1000, 0)).columns - lead, 20)
-    widths = [None] * (len(header) - 1) + [last]
-    texts = [[str(cell) for cell in row] for row in rows]
-    show(tabulate(texts, header, maxcolwidths=widths, disable_numparse=True) + "\n")
 
 
 def _datasets() -> None:

@@ -1,6 +1,8 @@
 """Writing results to standard output."""
 
+import shutil
 import sys
+from collections.abc import Sequence
 
 import click
 
@@ -9,3 +11,17 @@ def show(text: str) -> None:
     """Always as UTF-8: tables hold ± and †, whatever the locale can encode."""
     sys.stdout.flush()
     click.echo(text.encode(), nl=False)
+
+
+def show_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """On a terminal, the last column is wrapped to fit."""
+    from tabulate import tabulate
+
+    lead = sum(
+        max(len(str(c)) for c in column) + 4
+        for column in list(zip(header, *rows, strict=True))[:-1]
+    )
+    last = max(shutil.get_terminal_size((1000, 0)).columns - lead, 20)
+    widths = [None] * (len(header) - 1) + [last]
+    texts = [[str(cell) for cell in row] for row in rows]
+    show(tabulate(texts, header, maxcolwidths=widths, disable_numparse=True) + "\n")

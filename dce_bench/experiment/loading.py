@@ -1,8 +1,9 @@
 """Loading a design's data sets, and checking each against the folds and pools meant for it."""
 
-from dce_bench.base.errors import InputError, LimitError, SettingError, counted, listed
+from dce_bench.base.errors import InputError, LimitError, SettingError, counted
 from dce_bench.data import catalogue
 from dce_bench.data.dataset import Dataset
+from dce_bench.data.description import small_class_warning
 from dce_bench.experiment.design import Design
 from dce_bench.experiment.progress import Progress
 from dce_bench.pools.encoding import check_width
@@ -45,10 +46,6 @@ def _load(design: Design, name: str, progress: Progress) -> Dataset:
     if len(dataset.table) < cv.folds:
         rows = counted(len(dataset.table), "row")
         raise InputError(f"{rows} cannot fill {cv.folds} folds. Lower `folds`, or add rows.")
-    sizes = zip(dataset.classes, dataset.class_sizes, strict=True)
-    if small := [f"{label} ({counted(size, 'row')})" for label, size in sizes if size < cv.folds]:
-        progress.warn(
-            f"{name}: some of the {cv.folds} folds test no row of class {listed(small)}. "
-            "Lower `folds`, or merge or remove small classes."
-        )
+    if warning := small_class_warning(dataset, cv.folds):
+        progress.warn(f"{name}: {warning}")
     return dataset

@@ -49,9 +49,10 @@ class Outputs:
     def points(self, distance: Distance) -> Array:
         return self.supports.reshape(len(self), -1) if distance == "profile" else self.features
 
-    def blocks(self) -> Iterator[slice]:
-        """Slices of rows small enough for a rows x neighbours x members array."""
-        return blocks(len(self), self.n_members * max(self.n_classes, 32), 4 * BLOCK_CELLS)
+    def blocks(self, n_rows: int | None = None) -> Iterator[slice]:
+        """Slices of its rows, or of `n_rows`, that keep rows x neighbours x members small."""
+        per_row = self.n_members * max(self.n_classes, 32)
+        return blocks(len(self) if n_rows is None else n_rows, per_row, 4 * BLOCK_CELLS)
 
 
 @dataclass(eq=False, kw_only=True)

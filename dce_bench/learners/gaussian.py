@@ -46,6 +46,13 @@ class Gaussians:
     precisions: Array
     offsets: Array
 
+    def predict_proba(self, X: Array) -> Array:
+        scores = np.empty((len(self.offsets), len(X)))
+        for label, (mean, precision) in enumerate(zip(self.means, self.precisions, strict=True)):
+            gaps = X - mean
+            scores[label] = self.offsets[label] - np.einsum("ij,ij->i", gaps @ precision, gaps) / 2
+        return softmax(scores, axis=0).T
+
 
 class QDA(Part):
     """The settings of quadratic discriminant analysis; `QDAClassifier` explains them."""

@@ -8,7 +8,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from dce_bench.base.arrays import Array
-from dce_bench.learners.gaussian import QDA, Moments, QDABank
+from dce_bench.learners.gaussian import QDA, Moments
 
 
 class QDAClassifier(ClassifierMixin, BaseEstimator):
@@ -39,13 +39,13 @@ class QDAClassifier(ClassifierMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=float)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
-        model = QDA(**self.get_params()).check().solve(Moments.of(X, labels, len(self.classes_)))
-        self.bank_ = QDABank([model], [np.arange(X.shape[1])], X.shape[1])
+        moments = Moments.of(X, labels, len(self.classes_))
+        self.model_ = QDA(**self.get_params()).check().solve(moments)
         return self
 
     def predict_proba(self, X: Any) -> Array:
         check_is_fitted(self)
-        return self.bank_.posteriors(validate_data(self, X, reset=False, dtype=float))[:, 0]
+        return self.model_.predict_proba(validate_data(self, X, reset=False, dtype=float))
 
     def predict(self, X: Any) -> Array:
         best = self.predict_proba(X).argmax(axis=1)

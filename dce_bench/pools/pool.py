@@ -56,8 +56,6 @@ class Pool:
         """One member's supports, in its own columns, and its own confidence if it has one."""
         model: Any = member.model
         X = rows.view(member.form, member.features)
-        if isinstance(model, Gaussians):
-            return QDABank([model], [np.arange(X.shape[1])], X.shape[1]).posteriors(X)[:, 0], None
         if member.stored_rows is not None and own_rows is not None:
             wanted = np.arange(own_rows.start, own_rows.stop)
             places = np.searchsorted(member.stored_rows, wanted)
@@ -77,5 +75,8 @@ class Pool:
     def _bank(self) -> QDABank | None:
         if not all(isinstance(member.model, Gaussians) for member in self.members):
             return None
+        width, n_scores = len(self.encoder.sources), len(self.members) * self.n_classes
+        if len(self.members) == 1 or width**2 * n_scores > 8 * BLOCK_CELLS:
+            return None  # too few members to share the terms, or too many terms to hold
         columns = [self.encoder.columns_of(member.features) for member in self.members]
-        return QDABank([m.model for m in self.members], columns, len(self.encoder.sources))
+        return QDABank([member.model for member in self.members], columns, width)

@@ -11,8 +11,8 @@ from dce_bench.base.table import Table
 from dce_bench.pools.encoding import Encoder
 
 # "table": nominal and missing values as they are. "encoded": imputed and one-hot numbers.
-# "original": the caller's own DataFrame or array.
-Form = Literal["table", "encoded", "original"]
+# "original": the caller's own DataFrame or array. "array": the same, as an array.
+Form = Literal["table", "encoded", "original", "array"]
 
 
 @dataclass(eq=False)
@@ -39,6 +39,8 @@ class Rows:
         if form == "encoded":
             columns = None if features is None else self.encoder.columns_of(features)
             return _part(self.encoded, rows, columns)
+        if form == "array":
+            return _part(np.asarray(self.original), rows, features)
         if form == "original":
             original = self.table.to_frame() if self.original is None else self.original
             return _part(original, rows, features)
