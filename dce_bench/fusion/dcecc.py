@@ -7,11 +7,12 @@ from typing import Literal
 
 import numpy as np
 
-from dce_bench.base.arrays import Array, settled, shares
+from dce_bench.base.arrays import Array, settled
 from dce_bench.base.parts import Count, Positive
 from dce_bench.fusion.evidence import Evidence, Outputs, Validation
 from dce_bench.fusion.method import Votes, WeightedMethod
 from dce_bench.fusion.rules import marked, ranking
+from dce_bench.fusion.simplex import minimise_on_simplex
 
 
 class DCECC(WeightedMethod):
@@ -43,8 +44,6 @@ class DCECC(WeightedMethod):
 
     def _margin_weights(self, validation: Validation) -> Array:
         """Minimise |1 - Mw|^2 + penalty |w|^2 over w >= 0 with sum 1."""
-        from scipy.optimize import nnls
-
         # As w sums to 1, 1 - Mw = (1 - M)w, and the loss is w'Gw for a small matrix G.
         gram = self.penalty * np.eye(validation.n_members)
         for rows in validation.blocks():
@@ -53,10 +52,7 @@ class DCECC(WeightedMethod):
             if self.weights_on == "ranks":
                 signed = np.take_along_axis(signed, ranking(confidence), axis=1)
             gram += (1 - signed).T @ (1 - signed)
-        # Minimising w'Gw + (sum(w) - 1)^2 over w >= 0 finds that same w, up to its scale.
-        values, vectors = np.linalg.eigh(gram / gram.max())
-        system = np.vstack([(vectors * np.sqrt(values.clip(0))).T, np.ones(len(gram))])
-        return shares(nnls(system, np.eye(len(system))[-1], maxiter=100 * len(gram))[0])
+        return minimise_on_simplex(gram)
 
 
 def labels_by_size(

@@ -7,6 +7,7 @@ from dce_bench.base.errors import SettingError, unknown
 from dce_bench.base.parts import import_part
 from dce_bench.fusion import confidences as c
 from dce_bench.fusion import fixed, probabilistic, pruning, rules, trained
+from dce_bench.fusion.auto import Auto
 from dce_bench.fusion.clustering import ClusterTeams
 from dce_bench.fusion.dcecc import DCECC
 from dce_bench.fusion.dynamic import Dynamic
@@ -58,6 +59,7 @@ def _potential(confidence: c.Confidence, threshold: float | None) -> Method:
 
 _LA = c.LocalAccuracy()
 _FAMILIES: dict[str, dict[str, tuple[str, Method]]] = {
+    "ours": {"auto": ("stacking and mixing, as local as the validation rows support", Auto())},
     "reference": {
         "nc": ("the base learner alone, on all rows and features", fixed.Alone()),
         "random-forest": (

@@ -1,0 +1,74 @@
+"""DESlib as a black box, and the pools and splits on which peers are compared."""
+
+import warnings
+from importlib import import_module
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import BaggingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.validation import validate_data
+
+from dce_bench.data import catalogue
+
+_BEST = {"selection_method": "best"}  # its default draws at random among the near-best
+
+# our name: DESlib's module, class and the options that make it deterministic
+DESLIB = {
+    "ola": ("dcs", "OLA", {}),
+    "lca": ("dcs", "LCA", {}),
+    "mla": ("dcs", "MLA", {}),
+    "rank": ("dcs", "Rank", {}),
+    "mcb": ("dcs", "MCB", _BEST),
+    "a-priori": ("dcs", "APriori", _BEST),
+    "a-posteriori": ("dcs", "APosteriori", _BEST),
+    "knora-e": ("des", "KNORAE", {}),
+    "knora-u": ("des", "KNORAU", {}),
+    "knop": ("des", "KNOP", {}),
+    "des-p": ("des", "DESP", {}),
+    "des-knn": ("des", "DESKNN", {}),
+    "des-clustering": ("des", "DESClustering", {}),
+    "des-mi": ("des", "DESMI", {}),
+    "meta-des": ("des", "METADES", {}),
+    "des-rrc": ("des", "RRC", {}),
+    "des-kl": ("des", "DESKL", {}),
+    "des-exponential": ("des", "Exponential", {}),
+    "des-logarithmic": ("des", "Logarithmic", {}),
+    "des-minimum-difference": ("des", "MinimumDifference", {}),
+    "single-best": ("static", "SingleBest", {}),
+    "static-selection": ("static", "StaticSelection", {}),
+    "stacking": (
+        "static",
+        "StackedClassifier",
+        {"meta_classifier": LogisticRegression(max_iter=1000)},
+    ),
+}
+
+
+def deslib_method(name, pool, **more):
+    # DESlib 0.3.7 calls a private method that scikit-learn has since removed.
+    BaseEstimator._validate_data = lambda self, *args, **keys: validate_data(self, *args, **keys)
+    warnings.filterwarnings("ignore", module="deslib")
+    module, kind, options = DESLIB[name]
+    return getattr(import_module(f"deslib.{module}"), kind)(pool, random_state=0, **options, **more)
+
+
+def three_parts(dataset, jitter=False):
+    """Standardised training, validation and test rows: a half and two quarters.
+
+    Jitter parts equally distant neighbours, among which DESlib's choice is arbitrary.
+    """
+    data = catalogue.load(dataset)
+    X, y = data.table.values, data.labels
+    X_train, X, y_train, y = train_test_split(X, y, test_size=0.5, stratify=y, random_state=0)
+    scaler = StandardScaler().fit(X_train)
+    X = scaler.transform(X) + jitter * np.random.default_rng(0).normal(0, 1e-4, X.shape)
+    X_val, X_test, y_val, y_test = train_test_split(X, y, test_size=0.5, stratify=y, random_state=0)
+    return (scaler.transform(X_train), y_train), (X_val, y_val), (X_test, y_test)
+
+
+def bagged(X, y, size, **tree):
+    return BaggingClassifier(DecisionTreeClassifier(**tree), size, random_state=0).fit(X, y)

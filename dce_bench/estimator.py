@@ -1,0 +1,202 @@
+"""Every method of the runner, as one scikit-learn classifier."""
+
+from collections.abc import Callable
+from copy import copy, deepcopy
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.model_selection import check_cv
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from dce_bench.base.arrays import Array
+from dce_bench.base.frames import as_labels, as_table
+from dce_bench.base.table import Table
+from dce_bench.fusion import Evidence, Method, Validation, make_method
+from dce_bench.fusion.fixed import Alone
+from dce_bench.pools.adoption import adopt, as_generator
+from dce_bench.pools.encoding import Encoder, Scale
+from dce_bench.pools.generators import Single
+from dce_bench.pools.pool import Pool
+from dce_bench.pools.rows import Rows
+from dce_bench.pools.validation import Protocol, train_pool, with_truth
+
+
+class DynamicEnsembleClassifier(ClassifierMixin, BaseEstimator):
+    """Combine a pool of classifiers by any of dce-bench's methods.
+
+    Parameters
+    ----------
+    pool : list of classifiers, scikit-learn ensemble, pool generator or None
+        None is the mixed pool. An unfitted member gets imputed, one-hot columns, unless it is a
+        pipeline that picks or encodes columns itself: that gets X as it is, as fitted ones do.
+    method : str or Method
+        A name from `dce-bench list methods`, or an object from `make_method`. Either way, grid
+        search reaches its settings as `method__k`, `method__threshold` and so on.
+    cv : int, splitter, float, "training" or "prefit"
+        Where the validation rows come from: out-of-fold outputs, a held-out share, the training
+        rows, or, for a fitted pool, all rows given to `fit`.
+    scale : {"auto", "none", "standard", "minmax"}
+        Scaling of numeric features, for neighbours and for unfitted members. "auto" is
+        "standard" for the mixed pool, and "none" for any other.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+    members_ : list
+        The fitted members, in the order of the columns of `member_weights`.
+    method_ : Method
+        The fitted method.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = DynamicEnsembleClassifier(method="knora-u", random_state=0).fit(X, y)
+    >>> model.predict(X[:2])
+    array([0, 0])
+    """
+
+    def __init__(
+        self,
+        pool: Any = None,
+        method: str | Method = "auto",
+        *,
+        cv: Any = 5,
+        scale: Scale | Literal["auto"] = "auto",
+        random_state: Any = None,
+    ) -> None:
+        self.pool = pool
+        self.method = method
+        self.cv = cv
+        self.scale = scale
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        method = make_method(self.method) if isinstance(self.method, str) else clone(self.method)
+        if not isinstance(method, Method):
+            raise TypeError(f"method must be a name or a Method, not {type(method).__name__}.")
+        if method.role == "bound":
+            raise ValueError("The oracle needs the true labels, so only a run can score it.")
+        if self.scale not in ("auto", "none", "standard", "minmax"):
+            raise ValueError(f"scale must be auto, none, standard or minmax, not {self.scale!r}.")
+        table = as_table(self, X)
+        y = as_labels(self, y, table)
+        seed = self.random_state
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31 - 1)
+
+        prepare = self._adopt if self._is_prefit() else self._train
+        self.pool_, self.validation_ = prepare(method, table, _original(X, table), y, int(seed))
+        self.categories_ = table.categories
+        self.method_ = method.fit(self.validation_)
+        self.members_ = [member.model for member in self.pool_.members]
+        return self
+
+    def predict_proba(self, X: Any) -> Array:
+        """Rows x classes."""
+        check_is_fitted(self)
+        return self._by_block(X, lambda evidence: self.method_.decide(evidence).probabilities)
+
+    def predict(self, X: Any) -> Array:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def member_weights(self, X: Any) -> Array:
+        """Rows x members: who decided each row.
+
+        A row sums to 1, or to 0 if the hardness shortcut left it to its neighbours. A method that
+        does not weight members, such as `stacking`, raises a `NoWeightsError`.
+        """
+        check_is_fitted(self)
+        return self._by_block(X, self.method_.member_weights)
+
+    def _by_block(self, X: Any, ask: Callable[[Evidence], Array]) -> Array:
+        table = as_table(self, X, self.categories_)
+        rows = Rows(table, self.pool_.encoder, _original(X, table))
+        answers = []
+        for block in self.validation_.blocks(len(rows)):
+            evidence = Evidence(self.validation_, self.pool_.outputs(rows[block]))
+            answers.append(ask(evidence))
+            evidence.release()
+        return np.concatenate(answers)
+
+    def _adopt(
+        self, method: Method, table: Table, X: Any, y: Array, seed: int
+    ) -> tuple[Pool, Validation]:
+        if isinstance(method, Alone) and method.base:
+            raise ValueError(f"{self.method} trains a model of its own, so cv cannot be 'prefit'.")
+        members, self.classes_ = adopt(self.pool, y)
+        _check_two_classes(self.classes_)
+        encoder = Encoder(table, "none" if self.scale == "auto" else self.scale)
+        pool = Pool(members, len(self.classes_), encoder)
+        outputs = pool.outputs(Rows(table, encoder, X))
+        return pool, with_truth(outputs, np.searchsorted(self.classes_, y), seed)
+
+    def _train(
+        self, method: Method, table: Table, X: Any, y: Array, seed: int
+    ) -> tuple[Pool, Validation]:
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        _check_two_classes(self.classes_)
+        generator = as_generator(self.pool)
+        scale = generator.default_scale if self.scale == "auto" else self.scale
+        protocol = replace(self._protocol(X, labels), scale=scale)
+        if isinstance(method, Alone):
+            generator = Single.of(generator, method.base, method.base_params)
+            protocol = replace(protocol, source=None)
+        return train_pool(generator, table, labels, self.classes_, protocol, seed, X)[:2]
+
+    def _protocol(self, X: Any, labels: Array) -> Protocol:
+        cv = self.cv
+        if isinstance(cv, Integral) and int(cv) >= 2:
+            return Protocol("out-of-fold", folds=int(cv))
+        if isinstance(cv, Real) and 0 < float(cv) < 1:
+            return Protocol("holdout", share=float(cv))
+        if isinstance(cv, str) and cv == "training":
+            return Protocol("training")
+        if isinstance(cv, str | Real):
+            raise ValueError(
+                f"cv must be 2 or more folds, a splitter, a share to hold out, 'training' or "
+                f"'prefit', not {cv!r}."
+            )
+        return Protocol("out-of-fold", folds=check_cv(cv, labels, classifier=True).split(X, labels))
+
+    def _is_prefit(self) -> bool:
+        return isinstance(self.cv, str) and self.cv == "prefit"
+
+    def set_params(self, **params: Any) -> Self:
+        method = params.get("method", self.method)
+        if any(key.startswith("method__") for key in params):
+            params["method"] = make_method(method) if isinstance(method, str) else deepcopy(method)
+        return super().set_params(**params)
+
+    def __sklearn_clone__(self) -> Self:
+        if not self._is_prefit():
+            return super().__sklearn_clone__()
+        # A fitted pool is a setting, to be kept: cloning it would forget its training.
+        without_pool = copy(self)
+        without_pool.pool = None
+        twin = BaseEstimator.__sklearn_clone__(without_pool)
+        twin.pool = self.pool
+        return twin
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def _original(X: Any, table: Table) -> Any:
+    """X for members that read it themselves: a DataFrame or an array as it came, or else ours."""
+    if hasattr(X, "iloc") or type(X) is np.ndarray:
+        return X
+    return np.array(X, dtype=object) if any(table.categories) else table.values
+
+
+def _check_two_classes(classes: Array) -> None:
+    if len(classes) < 2:
+        raise ValueError("y has 1 class, and a classifier needs two. Give rows of another class.")

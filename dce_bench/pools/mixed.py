@@ -1,0 +1,86 @@
+"""The learners of the default pool. Their settings were chosen on the development half of the
+catalogue (configs/field.yaml).
+"""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
+
+from dce_bench.base.arrays import Array, shares
+from dce_bench.learners.gaussian import QDA
+from dce_bench.pools.folds import stratified_holdout
+
+_MOST_KERNEL_ROWS = 6000  # an SVM's time grows with the square of its rows
+
+
+def mixed_learners() -> list[Any]:
+    return [
+        Standardised(LogisticRegression(max_iter=1000)),
+        QDA(shrinkage=0.03),
+        ExtraTreesClassifier(),
+        HistGradientBoostingClassifier(
+            max_iter=50,
+            learning_rate=0.15,
+            max_leaf_nodes=16,
+            min_samples_leaf=10,
+            max_features=0.3,
+            l2_regularization=1.0,
+            max_bins=63,
+            early_stopping=False,
+        ),
+        Standardised(KernelMachine(cost=3, sharpness=1)),
+        Standardised(KernelMachine(cost=10, sharpness=4)),
+    ]
+
+
+class Standardised(ClassifierMixin, BaseEstimator):
+    """Gives a learner z-scores. Columns of 0 and 1 stay: scaling would blow up a rare value."""
+
+    def __init__(self, learner: Any) -> None:
+        self.learner = learner
+
+    def fit(self, X: Array, y: Array) -> Self:
+        left_alone = ((X == 0) | (X == 1)).all(axis=0) | (np.ptp(X, axis=0) == 0)
+        self.shift_, self.spread_ = X.mean(axis=0), np.where(left_alone, 1, X.std(axis=0))
+        self.learner_ = clone(self.learner).fit((X - self.shift_) / self.spread_, y)
+        self.classes_ = self.learner_.classes_
+        return self
+
+    def predict_proba(self, X: Array) -> Array:
+        return self.learner_.predict_proba((X - self.shift_) / self.spread_)
+
+
+class KernelMachine(ClassifierMixin, BaseEstimator):
+    """An RBF support vector machine whose supports come straight from its pairwise margins.
+
+    That spares the inner cross-validation of Platt scaling; combiners calibrate anyway.
+    """
+
+    def __init__(self, cost: float = 1.0, sharpness: float = 1.0) -> None:
+        self.cost = cost
+        self.sharpness = sharpness
+
+    def fit(self, X: Array, y: Array) -> Self:
+        if len(X) > _MOST_KERNEL_ROWS:
+            _, rows = stratified_holdout(y, _MOST_KERNEL_ROWS / len(X), np.random.default_rng(0))
+            rows = np.union1d(rows, np.unique(y, return_index=True)[1])
+            X, y = X[rows], y[rows]
+        gamma = self.sharpness / (X.var(axis=0).sum() or 1)
+        self.machine_ = SVC(C=self.cost, gamma=gamma, decision_function_shape="ovo").fit(X, y)
+        self.classes_ = self.machine_.classes_
+        return self
+
+    def predict_proba(self, X: Array) -> Array:
+        n_classes = len(self.classes_)
+        margins = self.machine_.decision_function(X).reshape(len(X), -1)
+        # Of two classes a positive margin favours the second; in pairs of more, the first.
+        odds = np.exp(np.clip((-2 if n_classes == 2 else 2) * margins, -30, 30))
+        against = np.ones((len(X), n_classes))
+        for pair, (first, second) in enumerate(zip(*np.triu_indices(n_classes, 1), strict=True)):
+            against[:, first] += 1 / odds[:, pair]
+            against[:, second] += odds[:, pair]
+        return shares(1 / against)
