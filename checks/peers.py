@@ -3,7 +3,6 @@
 import warnings
 from importlib import import_module
 
-import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import BaggingClassifier
 from sklearn.linear_model import LogisticRegression
@@ -46,6 +45,8 @@ DESLIB = {
         {"meta_classifier": LogisticRegression(max_iter=1000)},
     ),
 }
+# Our settings under which a method is DESlib's, where they are not our defaults.
+AS_DESLIB = {"lca": {"measure": "recall"}}
 
 
 def deslib_method(name, pool, **more):
@@ -56,19 +57,22 @@ def deslib_method(name, pool, **more):
     return getattr(import_module(f"deslib.{module}"), kind)(pool, random_state=0, **options, **more)
 
 
-def three_parts(dataset, jitter=False):
-    """Standardised training, validation and test rows: a half and two quarters.
-
-    Jitter parts equally distant neighbours, among which DESlib's choice is arbitrary.
-    """
+def three_parts(dataset):
+    """Standardised training, validation and test rows: a half and two quarters."""
     data = catalogue.load(dataset)
     X, y = data.table.values, data.labels
     X_train, X, y_train, y = train_test_split(X, y, test_size=0.5, stratify=y, random_state=0)
     scaler = StandardScaler().fit(X_train)
-    X = scaler.transform(X) + jitter * np.random.default_rng(0).normal(0, 1e-4, X.shape)
+    X = scaler.transform(X)
     X_val, X_test, y_val, y_test = train_test_split(X, y, test_size=0.5, stratify=y, random_state=0)
     return (scaler.transform(X_train), y_train), (X_val, y_val), (X_test, y_test)
 
 
-def bagged(X, y, size, **tree):
-    return BaggingClassifier(DecisionTreeClassifier(**tree), size, random_state=0).fit(X, y)
+def bagged_trees(X, y, size):
+    return BaggingClassifier(DecisionTreeClassifier(), size, random_state=0).fit(X, y)
+
+
+def bagged_linear(X, y, size):
+    """Weak and unlike members whose supports, unlike trees', never tie."""
+    learner = LogisticRegression(max_iter=1000)
+    return BaggingClassifier(learner, size, max_samples=60, random_state=0).fit(X, y)

@@ -75,13 +75,16 @@ def _adapter(owner: type[Part], name: str) -> TypeAdapter[Any]:
 
 def _checked(owner: type[Part], name: str, value: Any) -> Any:
     try:
-        return _adapter(owner, name).validate_python(value)
+        checked = _adapter(owner, name).validate_python(value)
     except ValidationError as error:
         hint = _hints(owner)[name]
         if getattr(hint, "__origin__", None) is Literal:
             raise SettingError(unknown(name, value, get_args(hint)), name) from None
         wanted = error.errors()[0]["msg"].replace("Input should", "should")
         raise SettingError(f"{name} {wanted}, not {value!r}.", name) from None
+    if isinstance(value, bool) and not isinstance(checked, bool):
+        raise SettingError(f"{name} should be a number, not {value}.", name)
+    return checked
 
 
 def import_object(path: str) -> Any:

@@ -1,14 +1,12 @@
 """DES-Clustering (Soares et al., 2006): one team of members for each k-means cluster."""
 
-import math
-
 import numpy as np
 
 from dce_bench.base.arrays import Array
 from dce_bench.base.parts import Count, Share
 from dce_bench.fusion.evidence import Evidence, Validation
 from dce_bench.fusion.method import Votes, WeightedMethod
-from dce_bench.fusion.rules import Ties, ranking, share_of
+from dce_bench.fusion.rules import Ties, double_faults, most_diverse, ranking, share_of
 
 
 class ClusterTeams(WeightedMethod):
@@ -32,10 +30,9 @@ class ClusterTeams(WeightedMethod):
             correct = validation.correct[self.kmeans_.labels_ == cluster]
             shortlist = ranking(correct.mean(axis=0), self.ties)
             shortlist = shortlist[: share_of(self.accurate, n_members)]
-            wrong = ~correct[:, shortlist]
-            double_faults = (wrong.sum(axis=1) - 1.0) @ wrong
-            size = math.ceil(self.diverse * n_members - 1e-9)
-            self.teams_[cluster, shortlist[ranking(-double_faults, self.ties)[:size]]] = 1
+            faults = double_faults(~correct[None], shortlist[None])
+            team = most_diverse(shortlist[None], faults, self.diverse * n_members, self.ties)
+            self.teams_[cluster, team] = 1
 
     def weigh(self, evidence: Evidence) -> Array:
         return self.teams_[self.kmeans_.predict(evidence.query.features)]

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from annotated_types import Ge
 
-from dce_bench.base.arrays import Array, ratio, softmax, tally
+from dce_bench.base.arrays import Array, ratio, shares, tally
 from dce_bench.base.parts import Fraction, Part
 from dce_bench.fusion.evidence import Region, Validation, count
 from dce_bench.fusion.method import weighted_sum
@@ -143,10 +143,10 @@ class MinorityAccuracy(Confidence):
 
     def learn(self, validation: Validation, k: int | None, distance: Distance) -> None:
         sizes = np.bincount(validation.truth, minlength=validation.n_classes)
-        self.log_weights_ = -np.logaddexp(0, self.alpha * sizes)
+        self.weights_ = 1 / (1 + np.exp(np.minimum(self.alpha * sizes, 700)))  # short of overflow
 
     def __call__(self, region: Region) -> Array:
-        return weighted_sum(softmax(self.log_weights_[region.truth]), region.correct)
+        return weighted_sum(shares(self.weights_[region.truth]), region.correct)
 
 
 def _local_mean(values: Array, weights: Array) -> Array:

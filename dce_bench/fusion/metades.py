@@ -21,7 +21,7 @@ class MetaLearned(Confidence):
         sums: Array = np.ones((2, 1))  # Laplace smoothing
         for rows, evidence in validation.as_queries():
             right = validation.correct[rows]
-            outcomes = np.stack([~right, right]).reshape(2, -1).astype(np.float32)
+            outcomes = np.stack([~right, right]).reshape(2, -1).astype(float)
             features = self._features(evidence.region(k, distance))
             sums = sums + np.column_stack([outcomes @ feature.ravel() for feature in features])
         log_rates = np.log(sums / sums.sum(axis=1, keepdims=True))
@@ -39,14 +39,24 @@ class MetaLearned(Confidence):
         return (1 + np.tanh(log_odds / 2)) / 2
 
     def _features(self, region: Region, most: int | None = None) -> list[Array]:
-        """Each is queries x members."""
+        """Each is queries x members, in whole tenths: the model is one of counts."""
         validation = region.validation
         near = region.rows.T[:most]
         alike = region.evidence.region(self.profile_k, "profile").rows.T[:most]
-        return [
+        features = [
             *(validation.correct[rows] for rows in near),
             *(validation.true_support[rows] for rows in near),
             region.hits / region.rows.shape[1],
             *(validation.correct[rows] for rows in alike),
             region.query.support_for(region.query.labels),
         ]
+        return [_tenths(feature) for feature in features]
+
+
+def _tenths(feature: Array) -> Array:
+    if feature.dtype == bool:
+        return feature * np.uint8(10)
+    tenths = np.zeros(feature.shape, dtype=np.uint8)
+    for edge in np.linspace(0.1, 1, 10):
+        tenths += feature >= edge
+    return tenths

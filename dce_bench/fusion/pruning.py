@@ -12,7 +12,7 @@ from dce_bench.base.arrays import Array, ratio, settled
 from dce_bench.base.parts import Count, Fraction, Share
 from dce_bench.fusion.evidence import Evidence, Validation
 from dce_bench.fusion.method import Votes, WeightedMethod
-from dce_bench.fusion.rules import share_of
+from dce_bench.fusion.rules import Ties, ranking, share_of
 
 # Yields every member's merit, and is sent the member that was chosen.
 Merits = Generator[Array, int, None]
@@ -47,6 +47,18 @@ class SingleBest(Selection):
 
     def choose(self, validation: Validation) -> list[int]:
         return [int(validation.accuracy.argmax())]
+
+
+class MostAccurate(Selection):
+    """The most accurate share of the pool votes."""
+
+    votes: Votes = "hard"
+    keep: Share = 0.5
+    ties: Ties = "numpy"
+
+    def choose(self, validation: Validation) -> list[int]:
+        size = share_of(self.keep, validation.n_members)
+        return ranking(validation.accuracy, self.ties)[:size].tolist()
 
 
 class Greedy(Selection):
@@ -88,14 +100,6 @@ class Pruner(Selection):
     def choose(self, validation: Validation) -> list[int]:
         size = share_of(self.keep, validation.n_members)
         return list(islice(ordered_aggregation(self.merits(validation)), size))
-
-
-class MostAccurate(Pruner):
-    keep: Share = 0.5
-
-    def merits(self, validation: Validation) -> Merits:
-        while True:
-            yield validation.accuracy
 
 
 class MarginDistance(Pruner):

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from dce_bench.base.arrays import Array, settled
+from dce_bench.base.arrays import Array, blocks, settled
 from dce_bench.base.parts import Count, Fraction, Part, Share
 from dce_bench.fusion.evidence import Region
 
@@ -86,12 +86,30 @@ class AccurateThenDiverse(Rule):
     def __call__(self, confidence: Array, region: Region) -> Array:
         n_members = confidence.shape[1]
         shortlist = ranking(confidence, self.ties)[:, : share_of(self.accurate, n_members)]
-        wrong = ~region.correct
-        others_wrong = wrong.sum(axis=2) - 1.0
-        double_faults = np.einsum("qk,qkm->qm", others_wrong, wrong)
-        order = ranking(-np.take_along_axis(double_faults, shortlist, axis=1), self.ties)
-        kept = order[:, : math.ceil(self.diverse * n_members - 1e-9)]
-        return marked(np.take_along_axis(shortlist, kept, axis=1), n_members)
+        faults = double_faults(~region.correct, shortlist)
+        return marked(
+            most_diverse(shortlist, faults, self.diverse * n_members, self.ties), n_members
+        )
+
+
+def double_faults(wrong: Array, members: Array) -> Array:
+    """Regions x listed members: the sum, over the others, of the share of rows both get wrong.
+
+    `wrong` is regions x rows x members.
+    """
+    n_regions, n_rows, n_members = wrong.shape
+    sums = np.empty(members.shape)
+    for block in blocks(n_regions, n_members * members.shape[1], 2**17):
+        faults, listed = wrong[block].astype(np.float32), members[block, None, :]
+        both = faults.transpose(0, 2, 1) @ np.take_along_axis(faults, listed, axis=2)
+        np.put_along_axis(both, listed, 0, axis=1)
+        sums[block] = np.divide(both, n_rows, dtype=float).sum(axis=1)
+    return sums
+
+
+def most_diverse(members: Array, faults: Array, size: float, ties: Ties) -> Array:
+    order = ranking(-faults, ties)[:, : math.ceil(size - 1e-9)]
+    return np.take_along_axis(members, order, axis=1)
 
 
 def share_of(share: float, n_members: int) -> int:
@@ -103,7 +121,7 @@ def ranking(merit: Array, ties: Ties = "earlier") -> Array:
     """Indices along the last axis, highest merit first."""
     if ties == "numpy":
         return np.argsort(merit.astype(float), axis=-1)[..., ::-1]
-    return np.argsort(-merit, axis=-1, kind="stable")
+    return np.argsort(-settled(merit.astype(float)), axis=-1, kind="stable")
 
 
 def marked(members: Array, n_members: int) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 
 from dce_bench.base.arrays import Array, ratio, shares, softmax
 from dce_bench.base.parts import Positive
-from dce_bench.fusion.evidence import Evidence, Validation
+from dce_bench.fusion.evidence import Evidence, Outputs, Validation
 from dce_bench.fusion.method import Method
 
 
@@ -19,14 +19,21 @@ class Stacking(Method):
         self.seen_ = np.unique(validation.truth)
         if len(self.seen_) > 1:
             self.model_ = LogisticRegression(C=1 / self.penalty, max_iter=1000)
-            self.model_.fit(validation.points("profile").astype(float), validation.truth)
+            self.model_.fit(_inputs(validation), validation.truth)
 
     def combine(self, evidence: Evidence) -> Array:
         query = evidence.query
         scores = np.zeros((len(query), query.n_classes))
-        profiles = query.points("profile").astype(float)
-        scores[:, self.seen_] = self.model_.predict_proba(profiles) if len(self.seen_) > 1 else 1
+        scores[:, self.seen_] = (
+            self.model_.predict_proba(_inputs(query)) if len(self.seen_) > 1 else 1
+        )
         return scores
+
+
+def _inputs(outputs: Outputs) -> Array:
+    """Of two classes' supports one says it all, as in scikit-learn's stacking and DESlib's."""
+    supports = outputs.supports[:, :, 1:] if outputs.n_classes == 2 else outputs.supports
+    return supports.reshape(len(outputs), -1).astype(float)
 
 
 class DecisionTemplates(Method):

@@ -1,0 +1,121 @@
+"""DCE-CC and its baselines."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import minimize
+
+from dce_bench.base.arrays import shares, tally
+from dce_bench.fusion import Evidence
+from dce_bench.fusion.dcecc import margins
+from dce_bench.pools.validation import with_truth
+from tests.helpers import evidence, fitted, outputs, probabilities, random_evidence, weights
+
+
+def test_dce_cc_through_all_five_steps():
+    known = outputs(
+        [[0, 1, 1], [0, 1, 1], [0, 0, 0]],
+        confidence=[[1.0, 0.5, 0.5], [0.5, 1.0, 1.0], [1.0, 0.5, 1.0]],
+    )
+    query = outputs([[1, 0, 1]], confidence=[[0.6, 0.9, 0.5]])
+    case = Evidence(with_truth(known, np.array([0, 1, 0]), 0), query)
+
+    # 1. Confidence margins: (1 - 1) / 3, (2 - 0.5) / 3 and 2.5 / 3.
+    sums = tally(known.labels, 2, known.confidence) / 3
+    assert_allclose(margins(sums, case.validation.truth), [0, 0.5, 2.5 / 3])
+    # 2. M has the rows (1, -.5, -.5), (1, 1, -.5) and (1, 1, .5).
+    # 3. With A = 1 - M, G = A'A + I = [[1, 0, 0], [0, 3.25, 2.25], [0, 2.25, 5.75]]. The solution
+    #    of Gw = 1 is (1, 3.5 / 13.625, 1 / 13.625): all positive, so w is that, scaled to sum 1.
+    method = fitted("dce-cc", case, penalty=1)
+    assert_allclose(method.weights_, np.array([13.625, 3.5, 1]) / 18.125)
+    # 4. The first rank is right on every row and outweighs the others, so all K tie: take 3.
+    assert_allclose(method.accuracy_by_size_, [1, 1, 1])
+    assert method.size_ == 3
+    # 5. Confidence alone: 0.9 for class 0 against 0.6 + 0.5.
+    assert_allclose(method.decide(case).probabilities, [[0.45, 0.55]])
+
+
+def test_dce_cc_stops_before_members_that_spoil_the_vote():
+    known = outputs([[0, 1, 1]] * 2, confidence=[[0.9, 0.6, 0.5]] * 2)
+    query = outputs([[1, 0, 1]], confidence=[[0.6, 0.9, 0.5]])
+    case = Evidence(with_truth(known, np.array([0, 0]), 0), query)
+    method = fitted("dce-cc", case, penalty=1e9)  # so large that the weights are equal
+    assert_allclose(method.accuracy_by_size_, [1, 1, 0])
+    assert_allclose(method.member_weights(case), [[0.4, 0.6, 0]])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_with_every_member_it_is_the_confidence_weighted_vote(seed):
+    case = random_evidence(seed)
+    supports = case.query.supports
+    votes = (supports * (supports == supports.max(axis=2, keepdims=True))).sum(axis=1)
+    assert_allclose(probabilities("dce-cc", case, size=8), shares(votes), atol=1e-11)
+
+
+@pytest.mark.parametrize("weights_on", ["ranks", "members"])
+def test_the_weights_agree_with_a_general_solver(weights_on):
+    case = random_evidence(1)
+    known = case.validation
+    M = np.where(known.correct, 1, -1) * known.confidence
+    if weights_on == "ranks":
+        M = np.array([sorted(row, key=abs, reverse=True) for row in M])
+    solved = minimize(
+        lambda w: ((1 - M @ w) ** 2).sum() + 2 * w @ w,
+        np.full(8, 1 / 8),
+        bounds=[(0, 1)] * 8,
+        constraints={"type": "eq", "fun": lambda w: w.sum() - 1},
+        tol=1e-12,
+    )
+    ours = fitted("dce-cc", case, weights_on=weights_on, penalty=2).weights_
+    assert_allclose(ours, solved.x, atol=1e-5)
+
+
+def test_the_simple_vote_and_dcs_la():
+    case = evidence([[0, 0, 1], [0, 0, 0]], [0, 0], [[1, 0, 1]])
+    assert_allclose(probabilities("sv", case), [[1 / 3, 2 / 3]])
+    assert_allclose(weights("dcs-la", case, k=2), [[0.5, 0.5, 0]])
+    assert probabilities("dcs-la", case, k=2).argmax() == 0  # a tied vote goes to the first class
+
+
+def _by_definition(name, known):
+    """The pruners' orders, written as slowly and literally as they are defined."""
+    signatures = np.where(known.correct, 1.0, -1.0).T
+    n_members, n_rows = signatures.shape
+    mean, row_weights, chosen = signatures.mean(axis=0), np.full(n_rows, 1 / n_rows), []
+    reference = 1 - mean * mean.sum() / (mean @ mean)
+
+    def vote_is_wrong(team):
+        votes = [np.bincount(row[team], minlength=3).argmax() for row in known.labels]
+        return votes != known.truth if team else np.ones(n_rows, dtype=bool)
+
+    costs = {
+        "mdm": lambda j: np.linalg.norm(signatures[[*chosen, j]].sum(axis=0) / n_members - 0.075),
+        "complementarity": lambda j: -(known.correct[:, j] & vote_is_wrong(chosen)).sum(),
+        "reduce-error": lambda j: vote_is_wrong([*chosen, j]).sum(),
+        "orientation": lambda j: np.arccos(
+            signatures[j] @ reference / np.sqrt(n_rows) / np.linalg.norm(reference)
+        ),
+        "boosting-order": lambda j: row_weights[~known.correct[:, j]].sum(),
+    }
+    while len(chosen) < n_members:
+        free = [j for j in range(n_members) if j not in chosen]
+        chosen.append(min(free, key=lambda j: round(float(costs[name](j)), 10)))
+        error = costs["boosting-order"](chosen[-1])
+        row_weights /= np.where(known.correct[:, chosen[-1]], 2 * (1 - error), 2 * error)
+        if error > 0.5 + 1e-12:
+            row_weights[:] = 1 / n_rows
+    return chosen
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "name", ["mdm", "complementarity", "reduce-error", "orientation", "boosting-order"]
+)
+def test_pruners_order_by_their_definitions(name, seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(3, size=40)
+    labels = np.where(rng.random((40, 10)) < 0.4, truth[:, None], rng.integers(3, size=(40, 10)))
+    case = evidence(labels, truth, labels[:1], n_classes=3)
+    order = _by_definition(name, case.validation)
+    assert fitted(name, case, keep=1).chosen_ == order
+    assert_array_equal(np.flatnonzero(weights(name, case)[0]), sorted(order[:2]))
