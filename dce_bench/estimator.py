@@ -1,6 +1,6 @@
 """Every method of the runner, as one scikit-learn classifier."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy, deepcopy
 from dataclasses import replace
 from numbers import Integral, Real
@@ -17,11 +17,12 @@ from dce_bench.base.frames import as_labels, as_table
 from dce_bench.base.table import Table
 from dce_bench.fusion import Evidence, Method, Validation, make_method
 from dce_bench.fusion.fixed import Alone
+from dce_bench.fusion.method import widest_searches
 from dce_bench.pools.adoption import adopt, as_generator
-from dce_bench.pools.encoding import Encoder, Scale
+from dce_bench.pools.encoding import Scale
 from dce_bench.pools.generators import Single
 from dce_bench.pools.pool import Pool
-from dce_bench.pools.rows import Rows
+from dce_bench.pools.rows import Rows, Training
 from dce_bench.pools.validation import Protocol, train_pool, with_truth
 
 
@@ -77,11 +78,7 @@ class DynamicEnsembleClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        method = make_method(self.method) if isinstance(self.method, str) else clone(self.method)
-        if not isinstance(method, Method):
-            raise TypeError(f"method must be a name or a Method, not {type(method).__name__}.")
-        if method.role == "bound":
-            raise ValueError("The oracle needs the true labels, so only a run can score it.")
+        method = _as_method(self.method)
         if self.scale not in ("auto", "none", "standard", "minmax"):
             raise ValueError(f"scale must be auto, none, standard or minmax, not {self.scale!r}.")
         table = as_table(self, X)
@@ -115,6 +112,25 @@ class DynamicEnsembleClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self._by_block(X, self.method_.member_weights)
 
+    def predict_with(self, methods: Sequence[str | Method], X: Any) -> Array:
+        """Methods x rows: what each of these methods would predict in place of `method`.
+
+        They share the pool, its outputs and the neighbour search, so each costs little.
+        """
+        check_is_fitted(self)
+        fitted = [_as_method(method).fit(self.validation_) for method in methods]
+        if any(method.role == "single" for method in fitted):
+            raise ValueError("A model that runs alone shares no pool. Fit it by itself.")
+
+        def labels(evidence: Evidence) -> Array:
+            for distance, k in widest_searches(fitted).items():
+                evidence.neighbours(k, distance)
+            return np.column_stack(
+                [m.decide(evidence).probabilities.argmax(axis=1) for m in fitted]
+            )
+
+        return self.classes_[self._by_block(X, labels).T]
+
     def _by_block(self, X: Any, ask: Callable[[Evidence], Array]) -> Array:
         table = as_table(self, X, self.categories_)
         rows = Rows(table, self.pool_.encoder, _original(X, table))
@@ -130,12 +146,12 @@ class DynamicEnsembleClassifier(ClassifierMixin, BaseEstimator):
     ) -> tuple[Pool, Validation]:
         if isinstance(method, Alone) and method.base:
             raise ValueError(f"{self.method} trains a model of its own, so cv cannot be 'prefit'.")
-        members, self.classes_ = adopt(self.pool, y)
+        names = getattr(self, "feature_names_in_", None)
+        members, self.classes_ = adopt(self.pool, y, len(table.names), names)
         _check_two_classes(self.classes_)
-        encoder = Encoder(table, "none" if self.scale == "auto" else self.scale)
-        pool = Pool(members, len(self.classes_), encoder)
-        outputs = pool.outputs(Rows(table, encoder, X))
-        return pool, with_truth(outputs, np.searchsorted(self.classes_, y), seed)
+        rows = Rows.for_training(table, "none" if self.scale == "auto" else self.scale, X)
+        pool = Pool(members, len(self.classes_), rows.encoder)
+        return pool, with_truth(pool.outputs(rows), np.searchsorted(self.classes_, y), seed)
 
     def _train(
         self, method: Method, table: Table, X: Any, y: Array, seed: int
@@ -144,11 +160,12 @@ class DynamicEnsembleClassifier(ClassifierMixin, BaseEstimator):
         _check_two_classes(self.classes_)
         generator = as_generator(self.pool)
         scale = generator.default_scale if self.scale == "auto" else self.scale
-        protocol = replace(self._protocol(X, labels), scale=scale)
+        training = Training(Rows.for_training(table, scale, X), labels, self.classes_)
+        protocol = self._protocol(X, labels)
         if isinstance(method, Alone):
             generator = Single.of(generator, method.base, method.base_params)
             protocol = replace(protocol, source=None)
-        return train_pool(generator, table, labels, self.classes_, protocol, seed, X)[:2]
+        return train_pool(generator, training, protocol, seed)[:2]
 
     def _protocol(self, X: Any, labels: Array) -> Protocol:
         cv = self.cv
@@ -188,6 +205,16 @@ class DynamicEnsembleClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _as_method(method: str | Method) -> Method:
+    """An unfitted copy."""
+    if not isinstance(method, str | Method):
+        raise TypeError(f"method must be a name or a Method, not {type(method).__name__}.")
+    made = make_method(method) if isinstance(method, str) else clone(method).check()
+    if made.role == "bound":
+        raise ValueError("The oracle needs the true labels, so only a run can score it.")
+    return made
 
 
 def _original(X: Any, table: Table) -> Any:

@@ -27,7 +27,7 @@ class Part:
         dataclass(cls, eq=False, init="__init__" not in vars(cls))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        names = list(inspect.signature(type(self)).parameters)
+        names = _setting_names(type(self))
         params = {name: getattr(self, name) for name in names}
         for name in names if deep else ():
             if isinstance(params[name], Part):
@@ -59,6 +59,11 @@ class Part:
             elif name in _hints(type(self)):
                 setattr(self, name, _checked(type(self), name, value))
         return self
+
+
+@cache
+def _setting_names(owner: type[Part]) -> list[str]:
+    return list(inspect.signature(owner).parameters)
 
 
 @cache

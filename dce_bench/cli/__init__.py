@@ -1,6 +1,7 @@
 """The command line: arguments in, messages out. Each command imports what it needs when run."""
 
 import errno
+import gc
 import os
 import sys
 from typing import Any
@@ -50,6 +51,7 @@ def main() -> None:
     """
     if "numpy" not in sys.modules:  # spares OpenBLAS starting threads that no worker will use
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.set_threshold(50_000)  # imports and file reading make many objects, and no garbage
 
 
 for command in (run, report, compare, inspect, list_command):

@@ -23,6 +23,7 @@ from dce_bench.fusion import Method, make_method
 from dce_bench.fusion.fixed import Alone
 from dce_bench.pools import PoolGenerator, make_generator
 from dce_bench.pools.bases import check_base_name, make_learner
+from dce_bench.pools.encoding import Scale
 from dce_bench.pools.validation import Protocol
 
 MOST_COLUMNS = 2000
@@ -32,6 +33,7 @@ MOST_COLUMNS = 2000
 class PoolDesign:
     generator: PoolGenerator
     protocol: Protocol
+    scale: Scale
 
 
 @dataclass(frozen=True)
@@ -139,13 +141,9 @@ class _Resolver:
             entry.scale = entry.scale or generator.default_scale
             entry.__pydantic_extra__ = generator.get_params()  # the manifest shows the defaults
             protocol = Protocol(
-                entry.validation,
-                entry.validation_folds,
-                entry.validation_share,
-                entry.scale,
-                np.float32,
+                entry.validation, entry.validation_folds, entry.validation_share, np.float32
             )
-            pools[entry.name] = PoolDesign(generator, protocol)
+            pools[entry.name] = PoolDesign(generator, protocol, entry.scale)
             self.generators.append(((*place, i), generator))
         return pools
 

@@ -15,7 +15,7 @@ from typing import Any
 from dce_bench.base.files import PACKAGE
 from dce_bench.base.parts import Part
 
-_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas", "statsmodels")
+_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
 _POOL_CODE = ("base/", "learners/", "pools/", "fusion/evidence.py", "experiment/work.py")
 _METHOD_CODE = ("fusion/", "experiment/analyses.py")
 

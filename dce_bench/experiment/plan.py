@@ -35,7 +35,15 @@ def _jobs(design: Design, name: str, dataset: Dataset) -> Iterator[Job]:
             keyed = []
             for label, part in parts:
                 source = _pool_for(part, pool)
-                inputs = (dataset.checksum, cv.folds, cv.holdout, seed, on_grid, pool_code)
+                inputs = (
+                    dataset.checksum,
+                    cv.folds,
+                    cv.holdout,
+                    seed,
+                    on_grid,
+                    pool.scale,
+                    pool_code,
+                )
                 source_key = digest(inputs, fingerprint(source.generator), asdict(source.protocol))
                 part_key = digest(fingerprint(part), method_code)
                 keyed.append((label, part, source, source_key, part_key))
@@ -66,9 +74,11 @@ def _static_and_dynamic(methods: dict[str, Method]) -> _Parts:
 
 
 def _pool_for(part: Method | Analysis, pool: PoolDesign) -> PoolDesign:
+    """A learner that runs alone gets a pool of its own, small enough for double precision."""
+    protocol = replace(pool.protocol, precision=np.float64)
     if isinstance(part, Alone):
-        protocol = replace(pool.protocol, source=None, precision=np.float64)
-        return PoolDesign(Single.of(pool.generator, part.base, part.base_params), protocol)
+        single = Single.of(pool.generator, part.base, part.base_params)
+        return PoolDesign(single, replace(protocol, source=None), pool.scale)
     if isinstance(part, Analysis) and part.on_single_learner:
-        return PoolDesign(Single.of(pool.generator), replace(pool.protocol, precision=np.float64))
+        return PoolDesign(Single.of(pool.generator), protocol, pool.scale)
     return pool

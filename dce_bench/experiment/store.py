@@ -4,14 +4,14 @@ A piece that is missing, cut short or damaged reads as absent, and is made again
 """
 
 import io
+import json
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import zstandard
-from numpy.lib.format import read_array, write_array
 
 from dce_bench.base.arrays import Array
 from dce_bench.base.files import PARTIAL_SUFFIX, atomic
@@ -19,6 +19,7 @@ from dce_bench.base.files import PARTIAL_SUFFIX, atomic
 Piece = dict[str, Array]
 
 _END = b"end of piece"
+_LONGEST_HEADER = 10_000
 
 
 class StoreError(OSError):
@@ -33,22 +34,28 @@ class Store:
         raise NotImplementedError
 
     def put(self, key: str, piece: Piece) -> None:
+        """One line of JSON with the arrays' types and shapes, then their bytes."""
+        layout = {name: (array.dtype.str, array.shape) for name, array in piece.items()}
         # A negative level trades a little size for several times the speed.
         packer = zstandard.ZstdCompressor(level=-1, write_checksum=True)
         with self._writer(key) as file, packer.stream_writer(file, closefd=False) as stream:
-            for array in (np.array([key, *piece]), *piece.values()):
-                write_array(stream, array, allow_pickle=False)
+            stream.write(json.dumps([key, layout]).encode() + b"\n")
+            for array in piece.values():
+                stream.write(_bytes_of(np.ascontiguousarray(array)))
             stream.write(_END)
 
     def get(self, key: str) -> Piece | None:
         try:
             with self._reader(key) as file:
-                stream = zstandard.ZstdDecompressor().stream_reader(file)
-                own_key, *names = read_array(stream, allow_pickle=False).tolist()
-                piece = {name: read_array(stream, allow_pickle=False) for name in names}
+                unpacker: Any = zstandard.ZstdDecompressor().stream_reader(file)
+                stream = io.BufferedReader(unpacker)
+                own_key, layout = json.loads(stream.readline(_LONGEST_HEADER))
+                piece = {name: np.empty(shape, kind) for name, (kind, shape) in layout.items()}
+                for array in piece.values():
+                    stream.readinto(_bytes_of(array))
                 # Reading to the end is what verifies the checksum.
                 return piece if own_key == key and stream.read() == _END else None
-        except Exception:  # damaged bytes can trip the parsers in any number of ways
+        except (OSError, ValueError, TypeError, AttributeError, MemoryError, zstandard.ZstdError):
             return None
 
     def raw(self, key: str) -> bytes | None:
@@ -105,3 +112,8 @@ class MemoryStore(Store):
         buffer = io.BytesIO()
         yield buffer
         self.made[key] = buffer.getvalue()
+
+
+def _bytes_of(array: Array) -> memoryview:
+    """NumPy refuses this view of an array of objects, so a piece can hold nothing but numbers."""
+    return array.reshape(-1).view(np.uint8).data

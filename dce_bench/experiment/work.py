@@ -18,10 +18,10 @@ from dce_bench.experiment.config import CrossValidation
 from dce_bench.experiment.design import PoolDesign
 from dce_bench.experiment.store import Piece, Store, StoreError
 from dce_bench.fusion import Evidence, Method, Outputs, Validation
+from dce_bench.fusion.method import widest_searches
 from dce_bench.fusion.neighbours import Distance
-from dce_bench.pools.encoding import Encoder
 from dce_bench.pools.folds import Split, stratified_folds, stratified_holdout
-from dce_bench.pools.rows import Rows
+from dce_bench.pools.rows import Rows, Training
 from dce_bench.pools.validation import train_pool, with_truth
 
 TRAINING_FAILED = "training failed"
@@ -68,6 +68,10 @@ def splits(labels: Array, cv: CrossValidation, seed: int, repeat: int) -> list[S
     return list(stratified_folds(labels, cv.folds, rng))
 
 
+def pool_seed(seed: int, repeat: int, fold: int) -> int:
+    return int(np.random.default_rng([seed, 1, repeat, fold]).integers(2**31))
+
+
 @cache
 def use_one_thread() -> None:
     """Workers fill the cores already, and one thread adds numbers in one order."""
@@ -91,15 +95,15 @@ def run_job(job: Job, dataset: Dataset, store: Store, emit: Emit) -> None:
 
 class _Fold:
     def __init__(self, job: Job, dataset: Dataset, store: Store, emit: Emit) -> None:
-        self.job, self.dataset, self.store, self.emit = job, dataset, store, emit
-        self.train, test = splits(dataset.labels, job.cv, job.seed, job.repeat)[job.fold]
+        self.job, self.store, self.emit = job, store, emit
+        train, test = splits(dataset.labels, job.cv, job.seed, job.repeat)[job.fold]
         table = dataset.table
-        self.queries = replace(table, values=grid(dataset)) if job.on_grid else table[test]
-        self.seed = int(np.random.default_rng([job.seed, 1, job.repeat, job.fold]).integers(2**31))
-        self.reach: dict[Distance, int] = {}
-        for task in job.tasks:
-            for distance, k in task.part.searches().items():
-                self.reach[distance] = max(k, self.reach.get(distance, 0))
+        rows = Rows.for_training(table[train], job.tasks[0].pool.scale)
+        self.training = Training(rows, dataset.labels[train], np.arange(len(dataset.classes)))
+        queries = replace(table, values=grid(dataset)) if job.on_grid else table[test]
+        self.queries = Rows(queries, rows.encoder)
+        self.seed = pool_seed(job.seed, job.repeat, job.fold)
+        self.reach = widest_searches(task.part for task in job.tasks)
         # Neighbours in feature space, and their cost, for pools validated on the same rows.
         self.searches: dict[tuple[object, ...], dict[Distance, tuple[Array, Array]]] = {}
         self.search_seconds: dict[Distance, float] = {}
@@ -133,34 +137,25 @@ class _Fold:
         if piece is None:
             piece = self._train(task.pool)
             self.store.put(task.pool_key, piece)
-        protocol = task.pool.protocol
-        table = self.dataset.table[self.train]
-        encoder = Encoder(table, protocol.scale)
         held = piece["validation_rows"]
-        known = _unpacked(piece, "validation", encoder(table[held]))
-        validation = with_truth(known, self.dataset.labels[self.train][held], self.seed)
-        query = _unpacked(piece, "query", encoder(self.queries))
+        known = _unpacked(piece, "validation", self.training.rows.encoded[held])
+        validation = with_truth(known, self.training.labels[held], self.seed)
+        query = _unpacked(piece, "query", self.queries.encoded.view())
         _freeze(validation, query)
         blocks = []
         for rows in query.blocks():
-            same_search = (protocol.source, protocol.scale, rows.start, rows.stop)
+            same_search = (task.pool.protocol.source, rows.start, rows.stop)
             searches = self.searches.setdefault(same_search, {})
             blocks.append(Evidence(validation, query[rows], searches=searches))
         return blocks, float(piece["seconds"][0])
 
     def _train(self, design: PoolDesign) -> Piece:
         design.generator.check_learners()  # imports, which are no part of the pool's time
-        started, dataset = time.perf_counter(), self.dataset
+        started, generator = time.perf_counter(), deepcopy(design.generator)
         pool, validation, held = train_pool(
-            deepcopy(design.generator),
-            dataset.table[self.train],
-            dataset.labels[self.train],
-            np.arange(len(dataset.classes)),
-            design.protocol,
-            self.seed,
-            tell=self._note,
+            generator, self.training, design.protocol, self.seed, self._note
         )
-        query = pool.outputs(Rows(self.queries, pool.encoder))
+        query = pool.outputs(self.queries)
         return {
             **_packed(validation, "validation"),
             **_packed(query, "query"),

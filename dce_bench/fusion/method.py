@@ -1,6 +1,7 @@
 """What a method is: fitted on the validation side, then asked about blocks of queries."""
 
-from typing import ClassVar, Literal, NamedTuple, Self
+from collections.abc import Iterable
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -81,6 +82,12 @@ class WeightedMethod(Method):
         else:
             scores = weighted_sum(weights, query.supports)
         return Decision(probabilities(scores, query), np.count_nonzero(weights, axis=1))
+
+
+def widest_searches(methods: Iterable[Any]) -> dict[Distance, int]:
+    """For each distance, the largest k that any of the methods will ask for."""
+    wanted = [search for method in methods for search in method.searches().items()]
+    return dict(sorted(wanted))
 
 
 def weighted_sum(weights: Array, values: Array) -> Array:

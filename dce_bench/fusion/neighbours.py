@@ -118,10 +118,12 @@ class NeighbourIndex:
             exact = self._norms_to_all(queries)
             return np.pad(exact, ((0, 0), (0, self._padding)), constant_values=np.inf), 1e-8, 0.0
         centre, scale, error, stored = self._factors
-        near = np.clip((queries - centre) / scale, -1e15, 1e15)
-        lengths = np.einsum("ij,ij->i", near, near)
-        left = np.column_stack([-2 * near, np.ones(len(near)), lengths * (1 - error)])
-        return left.astype(np.float32) @ stored, 8 * error, 8 * error * lengths + 1e-30
+        # A query too far out for float32 gets bounds of NaN or inf, and so every row as a candidate.
+        with np.errstate(over="ignore", invalid="ignore"):
+            left = _single_precision(queries, centre, -2 / scale, len(queries))
+            lengths = np.einsum("ij,ij->i", left, left) / 4
+            left[:, -2], left[:, -1] = 1, lengths * (1 - error)
+            return left @ stored, 8 * error, 8 * error * lengths + 1e-30
 
     @property
     def _padding(self) -> int:
@@ -134,11 +136,8 @@ class NeighbourIndex:
         centre = self.points.mean(axis=0)
         scale = float(self.points.max() - self.points.min()) or 1.0
         error = 2 * (width + 8) * float(np.finfo(np.float32).eps)
-        stored = np.zeros((n_rows + self._padding, width + 2), dtype=np.float32)
-        near = stored[:n_rows, :width]
-        for block in blocks(n_rows, width, 2**16):
-            near[block] = (self.points[block] - centre) / scale
-        stored[:n_rows, width] = np.einsum("ij,ij->i", near, near) * (1 - error)
+        stored = _single_precision(self.points, centre, 1 / scale, n_rows + self._padding)
+        stored[:, width] = np.einsum("ij,ij->i", stored, stored) * (1 - error)
         stored[n_rows:, width] = 1e37
         stored[:, width + 1] = 1
         return centre, scale, error, stored.T
@@ -147,9 +146,13 @@ class NeighbourIndex:
     def _earlier_copies(self) -> Array:
         """For each row, how many identical rows come before it (never an overcount)."""
         mixer = np.random.default_rng(0).random(self.points.shape[1])
-        order = np.argsort(np.einsum("ij,j->i", self.points, mixer), kind="stable")
-        ordered, place = self.points[order], np.arange(len(order))
-        fresh = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
+        hashes = np.einsum("ij,j->i", self.points, mixer)
+        order, place = np.argsort(hashes, kind="stable"), np.arange(len(hashes))
+        fresh = np.ones(len(order), dtype=bool)
+        suspects = np.flatnonzero(np.diff(hashes[order]) == 0) + 1
+        for block in blocks(len(suspects), self.points.shape[1], 2**15):
+            some = suspects[block]
+            fresh[some] = (self.points[order[some]] != self.points[order[some - 1]]).any(axis=1)
         copies = np.empty_like(order)
         copies[order] = place - np.maximum.accumulate(place * fresh)
         return copies
@@ -159,6 +162,14 @@ class NeighbourIndex:
         from scipy.spatial import KDTree
 
         return KDTree(self.points, balanced_tree=False)
+
+
+def _single_precision(points: Array, centre: Array, factor: float, n_rows: int) -> Array:
+    """(points - centre) * factor, padded with zeros to `n_rows` and by two columns."""
+    result = np.zeros((n_rows, points.shape[1] + 2), dtype=np.float32)
+    for block in blocks(len(points), points.shape[1], 2**15):
+        result[block, :-2] = (points[block] - centre) * factor
+    return result
 
 
 def _whitener(points: Array) -> Array:

@@ -21,15 +21,19 @@ class Moments:
     scatters: Array
 
     @classmethod
-    def of(cls, X: Array, labels: Array, n_classes: int) -> "Moments":
-        sizes = np.bincount(labels, minlength=n_classes)
+    def of(cls, X: Array, labels: Array, n_classes: int, rows: Array | None = None) -> "Moments":
+        """`rows` picks rows of X, with repeats for a bootstrap; None takes each once."""
+        times = np.ones(len(X)) if rows is None else np.bincount(rows, minlength=len(X))
+        sizes = np.bincount(labels, times, minlength=n_classes)
         means = np.zeros((n_classes, X.shape[1]))
         scatters = np.zeros((n_classes, X.shape[1], X.shape[1]))
         for label in np.flatnonzero(sizes):
-            rows = X[labels == label]
-            means[label] = np.ones(len(rows)) @ rows / len(rows)
-            rows -= means[label]
-            scatters[label] = rows.T @ rows
+            members = np.flatnonzero((labels == label) & (times > 0))
+            points, weights = X.take(members, axis=0), times[members].astype(float)
+            means[label] = weights @ points / sizes[label]
+            points -= means[label]
+            points *= np.sqrt(weights)[:, None]
+            scatters[label] = points.T @ points
         return cls(sizes, means, scatters)
 
     def only(self, columns: Array) -> "Moments":
@@ -106,18 +110,21 @@ class QDABank:
             mine[:, term[own, width]] = slopes
             mine[:, term[width, width]] = model.offsets - (slopes * means).sum(axis=1) / 2
 
-    def posteriors(self, X: Array) -> Array:
-        """Rows x members x classes."""
+    def fill(self, X: Array, supports: Array, labels: Array) -> None:
+        """Write the posteriors (rows x members x classes) and the labels (rows x members)."""
         n_classes, n_members, n_terms = self.coefficients.shape
         coefficients = self.coefficients.reshape(-1, n_terms)
-        result = np.empty((n_classes, n_members, len(X)))
-        columns = np.ones((X.shape[1] + 1, len(X)))
-        columns[:-1] = (X - self.centre).T
         in_cache = max(2**16, 64 * n_terms)
         for rows in blocks(len(X), n_terms + len(coefficients), in_cache):
-            block = columns[:, rows].copy()
+            block = np.ones((X.shape[1] + 1, rows.stop - rows.start))
+            block[:-1] = (X[rows] - self.centre).T
             terms = block[self.first]
             terms *= block[self.second]
-            scores = (coefficients @ terms).reshape(n_classes, n_members, -1)
-            result[:, :, rows] = softmax(scores, axis=0)
-        return result.T
+            scores = (terms.T @ coefficients.T).reshape(-1, n_classes, n_members).swapaxes(0, 1)
+            scores = np.ascontiguousarray(scores)
+            scores -= scores.max(axis=0)
+            for label in reversed(range(n_classes)):
+                np.putmask(labels[rows], scores[label] == 0, label)
+            posteriors = softmax(scores.astype(supports.dtype, copy=False), axis=0)
+            for label in range(n_classes):
+                supports[rows, :, label] = posteriors[label]

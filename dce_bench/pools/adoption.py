@@ -64,7 +64,7 @@ class FromEnsemble(PoolGenerator):
         ]
 
 
-def adopt(pool: Any, y: Array) -> tuple[list[Fitted], Array]:
+def adopt(pool: Any, y: Array, n_features: int, names: Array | None) -> tuple[list[Fitted], Array]:
     """The members of a fitted pool, and the classes that they and `y` know between them."""
     pool = getattr(pool, "estimator", None) if type(pool).__name__ == "FrozenEstimator" else pool
     is_list = isinstance(pool, list | tuple)
@@ -88,6 +88,17 @@ def adopt(pool: Any, y: Array) -> tuple[list[Fitted], Array]:
     dtype = object if y.dtype.kind in "US" else y.dtype
     classes = np.array(sorted(theirs | ours), dtype=dtype)
     features = getattr(pool, "estimators_features_", [None] * len(models))
+    for fitted in models if is_list else [pool]:
+        if (width := getattr(fitted, "n_features_in_", n_features)) != n_features:
+            raise ValueError(
+                f"X has {n_features} features, but the pool was fitted on {width}. If its members "
+                "come from an ensemble's estimators_, pass the ensemble itself."
+            )
+        fitted_on = getattr(fitted, "feature_names_in_", None)
+        if names is not None and fitted_on is not None and list(names) != list(fitted_on):
+            raise ValueError(
+                "X must have the columns that the pool was fitted on, in the same order."
+            )
     # Bagging, forests and AdaBoost hand their members arrays, whatever they were given.
     form: Form = "array" if hasattr(pool, "n_estimators") else "original"
     return [

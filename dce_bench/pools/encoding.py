@@ -40,9 +40,7 @@ class Encoder:
         self.sources = np.repeat(np.arange(len(widths)), widths)  # the feature behind each column
         self.one_hot = table.arity[self.sources] > 0
 
-        self.medians = np.median(table.values, axis=0)
-        for feature in np.flatnonzero(np.isnan(self.medians)):
-            self.medians[feature] = np.median(_known(table.values[:, feature]))
+        self.medians = _medians(table.values)
         self.shift, self.spread = np.zeros(len(self.sources)), np.ones(len(self.sources))
         if scale != "none":
             plain = self(table)
@@ -68,6 +66,16 @@ class Encoder:
         wanted = np.zeros(len(self.medians), dtype=bool)
         wanted[features] = True
         return np.flatnonzero(wanted[self.sources])
+
+
+def _medians(values: Array) -> Array:
+    """Of each column's known values, or 0. Sorting is several times quicker than np.nanmedian."""
+    ordered = values.T.copy()
+    ordered.sort(axis=1)  # NaN sorts last
+    columns, n_known = np.arange(len(ordered)), (~np.isnan(ordered)).sum(axis=1)
+    return np.nan_to_num(
+        ordered[columns, (n_known - 1) // 2] / 2 + ordered[columns, n_known // 2] / 2
+    )
 
 
 def _known(values: Array) -> Array:

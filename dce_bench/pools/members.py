@@ -59,8 +59,7 @@ def _train_qda(member: Member, training: Training, shared: dict[bytes, Moments])
     key = b"" if rows is None else rows.tobytes()
     if key not in shared:
         shared.clear()
-        labels = training.labels if rows is None else training.labels[rows]
-        shared[key] = Moments.of(training.rows.view("encoded", None, rows), labels, n_classes)
+        shared[key] = Moments.of(training.rows.encoded, training.labels, n_classes, rows)
     moments = shared[key]
     if member.features is not None:
         moments = moments.only(training.rows.encoder.columns_of(member.features))

@@ -8,7 +8,7 @@ import numpy as np
 
 from dce_bench.base.arrays import Array
 from dce_bench.base.table import Table
-from dce_bench.pools.encoding import Encoder
+from dce_bench.pools.encoding import Encoder, Scale
 
 # "table": nominal and missing values as they are. "encoded": imputed and one-hot numbers.
 # "original": the caller's own DataFrame or array. "array": the same, as an array.
@@ -20,6 +20,10 @@ class Rows:
     table: Table
     encoder: Encoder
     original: Any = None
+
+    @classmethod
+    def for_training(cls, table: Table, scale: Scale = "none", original: Any = None) -> "Rows":
+        return cls(table, Encoder(table, scale), original)
 
     def __len__(self) -> int:
         return len(self.table)

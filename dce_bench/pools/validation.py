@@ -2,20 +2,18 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from dce_bench.base.arrays import Array, label_type
 from dce_bench.base.errors import LimitError
-from dce_bench.base.table import Table
 from dce_bench.fusion.evidence import Outputs, Validation
-from dce_bench.pools.encoding import Encoder, Scale
 from dce_bench.pools.folds import Split, stratified_folds, stratified_holdout
 from dce_bench.pools.generators import MOST_MEMBERS, PoolGenerator
 from dce_bench.pools.members import Member, train, without_rows
 from dce_bench.pools.pool import Pool
-from dce_bench.pools.rows import Rows, Training
+from dce_bench.pools.rows import Training
 
 Source = Literal["training", "holdout", "out-of-fold"]
 
@@ -27,27 +25,19 @@ class Protocol:
     source: Source | None = "out-of-fold"
     folds: int | Iterable[Split] = 5
     share: float = 1 / 3
-    scale: Scale = "none"
     precision: type = np.float64
 
 
 def train_pool(
     generator: PoolGenerator,
-    table: Table,
-    labels: Array,
-    classes: Array,
+    training: Training,
     protocol: Protocol,
     seed: int,
-    original: Any = None,
     tell: Callable[[str], None] = lambda step: None,
 ) -> tuple[Pool, Validation, Array]:
-    """The pool, its validation outputs, and which rows those are for.
-
-    `labels` index `classes`; `original` is the caller's own form of `table`.
-    """
-    split_rng, member_rng, seed_rng = np.random.default_rng(seed).spawn(3)
-    rows = Rows(table, Encoder(table, protocol.scale), original)
-    training = Training(rows, labels, classes)
+    """The pool, its validation outputs, and which rows those are for."""
+    split_rng = np.random.default_rng(seed).spawn(1)[0]
+    rows, labels, classes = training.rows, training.labels, training.classes
     held = np.arange(len(rows) if protocol.source else 0)
     if protocol.source == "holdout":
         kept, held = stratified_holdout(labels, protocol.share, split_rng)
@@ -57,12 +47,7 @@ def train_pool(
         return Pool(train(members, training), len(classes), rows.encoder, protocol.precision)
 
     tell("training")
-    members = [
-        replace(member, seed=member.seed or int(seed_rng.integers(2**31)))
-        for member in generator.members(training, member_rng)
-    ]
-    if not 0 < len(members) <= MOST_MEMBERS:
-        raise LimitError(f"the pool has {len(members):,} members; it needs 1 to {MOST_MEMBERS:,}.")
+    members = draw_members(generator, training, seed)
     pool = trained(members)
 
     tell("validating")
@@ -83,6 +68,18 @@ def train_pool(
     else:
         outputs = pool.outputs(rows[held])
     return pool, with_truth(outputs, labels[held], seed), held
+
+
+def draw_members(generator: PoolGenerator, training: Training, seed: int) -> list[Member]:
+    """The generator's members, each with a seed of its own."""
+    _, member_rng, seed_rng = np.random.default_rng(seed).spawn(3)
+    members = [
+        replace(member, seed=member.seed or int(seed_rng.integers(2**31)))
+        for member in generator.members(training, member_rng)
+    ]
+    if not 0 < len(members) <= MOST_MEMBERS:
+        raise LimitError(f"the pool has {len(members):,} members; it needs 1 to {MOST_MEMBERS:,}.")
+    return members
 
 
 def with_truth(outputs: Outputs, truth: Array, seed: int) -> Validation:

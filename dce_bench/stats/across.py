@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dce_bench.base.arrays import Array
-from dce_bench.stats.common import critical_range, gaps, holm
+from dce_bench.stats.common import gaps, holm
+from dce_bench.stats.studentized import critical_range
 
 FEWEST_FOR_FRIEDMAN = 5
 TIE_RULE = "data sets on which two methods tie are left out of their Wilcoxon test"

@@ -1,7 +1,5 @@
 """What the tests share."""
 
-from functools import cache
-
 import numpy as np
 
 from dce_bench.base.arrays import Array
@@ -30,11 +28,3 @@ def holm(p_values: Array) -> Array:
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1)
-
-
-@cache
-def critical_range(alpha: float, n_groups: int, degrees: float) -> float:
-    """The upper `alpha` point of the studentized range."""
-    from scipy.stats import studentized_range
-
-    return float(studentized_range.isf(alpha, n_groups, degrees))

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dce_bench.base.arrays import Array
-from dce_bench.stats.common import critical_range, exact_ties, gaps, holm, standardised
+from dce_bench.stats.common import exact_ties, gaps, holm, standardised
+from dce_bench.stats.studentized import critical_range, upper_tail
 
 Pairs = Sequence[tuple[int, int]]
 
@@ -24,9 +25,7 @@ class Tukey:
         return self.q > critical_range(alpha, len(self.q), self.degrees)
 
     def p_values(self) -> Array:
-        from scipy.stats import studentized_range
-
-        return studentized_range.sf(np.abs(self.q), len(self.q), self.degrees)
+        return np.vectorize(upper_tail)(np.abs(self.q), len(self.q), self.degrees)
 
     def anova_p(self) -> float:
         from scipy.special import fdtrc

@@ -42,7 +42,9 @@ def test_the_bank_equals_members_fitted_one_by_one():
     subsets = [np.array(subset) for subset in ([0], [3, 1], [0, 1, 2], [0, 1, 2, 3])]
     moments = Moments.of(X + 1000, y, 4)  # the fourth class has no rows
     bank = QDABank([QDA().solve(moments.only(subset)) for subset in subsets], subsets, 4)
-    together = bank.posteriors(X + 1000)
+    together, labels = np.empty((150, 4, 4)), np.empty((150, 4), dtype=int)
+    bank.fill(X + 1000, together, labels)
+    assert_array_equal(labels, together.argmax(axis=2))
     for member, subset in enumerate(subsets):
         alone = QDAClassifier().fit(X[:, subset], y).predict_proba(X[:, subset])
         assert_allclose(together[:, member], np.column_stack([alone, np.zeros(150)]), atol=1e-8)

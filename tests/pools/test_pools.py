@@ -16,16 +16,18 @@ from dce_bench.pools.validation import Protocol, train_pool
 NAN = np.nan
 
 
+def training(data):
+    return Training(Rows.for_training(data.table), data.labels, np.arange(len(data.classes)))
+
+
 def trained(data, source="training", generator="bagging", **settings):
-    classes = np.arange(len(data.classes))
     made = make_generator(generator, **settings)
-    return train_pool(made, data.table, data.labels, classes, Protocol(source), seed=0)
+    return train_pool(made, training(data), Protocol(source), seed=0)
 
 
 def members(name, **settings):
-    data = catalogue.load("bupa")
-    training = Training(Rows(data.table, Encoder(data.table)), data.labels, np.arange(2))
-    return make_generator(name, base="c45", **settings).members(training, np.random.default_rng(0))
+    bupa = training(catalogue.load("bupa"))
+    return make_generator(name, base="c45", **settings).members(bupa, np.random.default_rng(0))
 
 
 def test_the_encoder_learns_from_its_training_rows_alone():

@@ -43,9 +43,6 @@ def _grow(
     pending = [(0, rows, weights, orders)]
     while pending:
         node, rows, weights, orders = pending.pop()
-        total = counts[node].sum()
-        if total < 2 * least - TOLERANCE or total - counts[node].max() < TOLERANCE:
-            continue
         best, cut = choose_split(
             columns, arity, averaged, rows, y[rows], weights, orders, counts[node], least
         )
@@ -54,8 +51,10 @@ def _grow(
         feature[node], threshold[node] = best, cut
         first_child[node], n_children[node] = len(feature), max(arity[best], 2)
         for places, carried in divide(columns[best], cut, n_children[node], rows, weights):
-            pending.append((len(feature), rows[places], carried, _restricted(orders, places)))
             counts.append(class_weights(y, rows[places], carried, n_classes))
+            total = counts[-1].sum()
+            if total > 2 * least - TOLERANCE and total - counts[-1].max() > TOLERANCE:
+                pending.append((len(feature), rows[places], carried, _restricted(orders, places)))
             feature.append(LEAF)
             threshold.append(np.nan)
             first_child.append(0)
@@ -83,6 +82,7 @@ def _restricted(orders: Array, places: Array) -> Array:
     kept = np.empty(len(orders) * len(places) + 1, dtype=np.int32)
     size = 0
     for place in orders.ravel():
-        kept[size] = renumbered[place]  # always write, then advance or not: no branch to mispredict
-        size += renumbered[place] >= 0
+        new = renumbered[np.uint32(place)]
+        kept[np.uint64(size)] = new  # always write, then advance or not: no branch to mispredict
+        size += new >= 0
     return kept[:size].reshape(len(orders), len(places))

@@ -8,14 +8,18 @@ from dce_bench.learners.c45.tree import LEAF, TOLERANCE
 
 _LEAST_GAP = 1e-5  # no cut lies between values closer than this
 _NO_SPLIT = (-1.0, 0.0, np.nan)
-
-
-@njit(cache=True, inline="always")
-def _x_log_x(weight: float) -> float:
-    return weight * np.log2(weight) if weight > TOLERANCE else 0.0
+_WHOLE_X_LOG_X = np.arange(4096) * np.log2(np.arange(4096).clip(1))  # most weights are counts
 
 
 @njit(cache=True)
+def _x_log_x(weight: float) -> float:
+    whole = np.uint32(min(abs(weight), len(_WHOLE_X_LOG_X) - 1))
+    if whole == weight:
+        return _WHOLE_X_LOG_X[whole]
+    return weight * np.log2(weight) if weight > TOLERANCE else 0.0
+
+
+@njit(cache=True, inline="always")
 def _information(weights: Array) -> float:
     """Entropy in bits, times the total weight."""
     total, terms = 0.0, 0.0
@@ -51,33 +55,51 @@ def _nominal_split(
 
 @njit(cache=True)
 def _numeric_split(
-    values: Array, labels: Array, weights: Array, order: Array, counts: Array, least: float
+    column: Array,
+    rows: Array,
+    labels: Array,
+    weights: Array,
+    order: Array,
+    counts: Array,
+    least: float,
 ) -> tuple[float, float, float]:
     """The corrected gain, split information and midpoint of the best cut. NaN sorts last."""
-    left, right = np.zeros(len(counts)), counts.copy()
+    left, right = counts.copy(), np.zeros(len(counts))
     n_known = len(order)
-    while n_known and np.isnan(values[order[n_known - 1]]):
+    while n_known and np.isnan(column[rows[order[n_known - 1]]]):
         n_known -= 1
-        right[labels[order[n_known]]] -= weights[order[n_known]]
-    total, known = counts.sum(), right.sum()
+        left[labels[order[n_known]]] -= weights[order[n_known]]
+    if n_known < 2:
+        return _NO_SPLIT
+    total, known, before = counts.sum(), left.sum(), _information(left)
     least_side = max(least, min(0.1 * known / len(counts), 25.0)) - TOLERANCE
-    before = _information(right)
 
-    n_cuts, on_left = 0, 0.0
+    # Start at the last row with the smallest value: in sparse data that skips most rows.
+    first, smallest = n_known - 1, column[rows[order[0]]]
+    while column[rows[order[first]]] > smallest:
+        right[labels[order[first]]] += weights[order[first]]
+        first -= 1
+    for label in range(len(counts)):
+        left[label] -= right[label]
+
+    n_cuts, on_left, here = 0, left.sum(), smallest
     best_gain, best_left, midpoint = 0.0, 0.0, np.nan
-    for i in range(n_known - 1):
+    for i in range(first + 1, n_known):
         row = order[i]
-        left[labels[row]] += weights[row]
-        right[labels[row]] -= weights[row]
-        on_left += weights[row]
-        here, following = values[row], values[order[i + 1]]
+        following = column[rows[row]]
         if here + _LEAST_GAP < following and min(on_left, known - on_left) > least_side:
             n_cuts += 1
-            gain = (before - _information(left) - _information(right)) / total
-            if gain > best_gain + TOLERANCE:
-                best_gain, best_left = gain, on_left
+            after = _x_log_x(on_left) + _x_log_x(known - on_left)
+            for label in range(len(counts)):
+                if counts[label]:
+                    after -= _x_log_x(left[label]) + _x_log_x(right[label])
+            if (before - after) / total > best_gain + TOLERANCE:
+                best_gain, best_left = (before - after) / total, on_left
                 midpoint = here / 2 + following / 2
                 midpoint = midpoint if midpoint < following else here
+        left[labels[row]] += weights[row]
+        right[labels[row]] -= weights[row]
+        on_left, here = on_left + weights[row], following
     best_gain -= np.log2(max(n_cuts, 1)) / total
     if best_gain < TOLERANCE:
         return _NO_SPLIT
@@ -103,15 +125,14 @@ def choose_split(
     whose gains make up the average that a feature must reach.
     """
     found = np.empty((len(columns), 3))
-    values = np.empty(len(rows))
     n_numeric, gain_sum, n_gains = 0, 0.0, 0
     for feature in range(len(columns)):
-        for i in range(len(rows)):
-            values[i] = columns[feature, rows[i]]
+        column = columns[feature]
         if arity[feature]:
+            values = column[rows]
             split = _nominal_split(values, labels, weights, arity[feature], len(counts), least)
         else:
-            split = _numeric_split(values, labels, weights, orders[n_numeric], counts, least)
+            split = _numeric_split(column, rows, labels, weights, orders[n_numeric], counts, least)
             n_numeric += 1
         found[feature, 0], found[feature, 1], found[feature, 2] = split
         if split[0] >= 0 and averaged[feature]:

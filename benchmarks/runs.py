@@ -1,0 +1,146 @@
+"""Whole runs: Table 1 against a plain script, many methods against one, two workers against one."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.timing import fresh_run, medians
+from checks.tools import COMMAND, comparisons, write_config
+from dce_bench.data import catalogue
+from dce_bench.experiment.config import find_config
+from dce_bench.experiment.design import resolve
+from dce_bench.experiment.work import pool_seed, splits
+from dce_bench.pools import Training
+from dce_bench.pools.rows import Rows
+from dce_bench.pools.validation import draw_members
+
+FIFTEEN = [
+    *("knora-u", "knora-e", "ola", "lca", "mla", "rank", "mcb", "a-priori", "a-posteriori"),
+    *("des-p", "dcs-la", "fm-lm", "lwm-la", "sv", "mv"),
+]
+
+
+def export_table1_inputs(path):
+    design = resolve(find_config("stefka"))
+    arrays, config = {"names": list(design.datasets)}, design.config
+    for name, own in design.datasets.items():
+        data = catalogue.load(name)
+        folds = np.zeros(len(data.labels), dtype=int)
+        for fold, (train, test) in enumerate(splits(data.labels, config.cv, config.seed, 0)):
+            folds[test], table = fold, data.table[train]
+            training = Training(Rows.for_training(table), data.labels[train], data.classes)
+            members = draw_members(
+                own.pools["qda"].generator, training, pool_seed(config.seed, 0, fold)
+            )
+            arrays[f"{name}/bootstraps{fold}"] = [m.rows for m in members if m.rows is not None]
+        arrays |= {f"{name}/X": data.table.values, f"{name}/y": data.labels, f"{name}/folds": folds}
+    np.savez(path, **arrays)
+
+
+def table1(checks, scratch):
+    inputs, output = scratch / "inputs.npz", scratch / "plain.json"
+    export_table1_inputs(inputs)
+    script = [sys.executable, Path(__file__).with_name("plain_table1.py"), inputs, output]
+    (plain, ours), (_, out) = medians(
+        lambda: subprocess.run(script, check=True, capture_output=True),
+        lambda: fresh_run("stefka", scratch),
+    )
+    table, gaps, same_marks = comparisons(out)["qda"], [], 0
+    for dataset, cells in json.loads(output.read_text()).items():
+        for method, (error, marks) in cells.items():
+            gaps.append(
+                abs(error - table.means[table.datasets.index(dataset), table.methods.index(method)])
+            )
+            same_marks += marks == "".join(
+                m for b, m in table.marks.items() if table.beats(dataset, method, b)
+            )
+    checks.expect(
+        plain / ours >= 4, f"Table 1: {ours:.2f} s against {plain:.2f} s, {plain / ours:.1f}x"
+    )
+    # Balance and Breast are full of equally distant neighbours, which scikit-learn picks otherwise.
+    checks.expect(
+        np.mean(gaps) < 0.001 and max(gaps) < 0.015 and same_marks == len(gaps),
+        f"  same table: cells differ by {100 * np.mean(gaps):.3f} points on average and "
+        f"{100 * max(gaps):.2f} at most; {same_marks} of {len(gaps)} have the same marks",
+    )
+
+
+def many_methods(checks, scratch):
+    pool = {"name": "trees", "generator": "bagging", "base": "tree", "size": 100}
+    config = {"datasets": ["phoneme", "satimage"], "pools": [pool | {"validation": "holdout"}]}
+    one, many = (
+        write_config(config | {"methods": methods}, tempfile.mkdtemp(dir=scratch))
+        for methods in (FIFTEEN[:1], FIFTEEN)
+    )
+    (short, long), outs = medians(
+        lambda: fresh_run(one, scratch), lambda: fresh_run(many, scratch), rounds=3
+    )
+    alone, together = (set((out / "scores.csv").read_text().splitlines()) for out in outs)
+    checks.expect(
+        long / short <= 1.3 and alone < together,
+        f"15 methods: {long:.1f} s against {short:.1f} s for one, {long / short:.2f}x; same scores",
+    )
+
+
+def two_workers(checks, scratch):
+    (one, two), outs = medians(
+        lambda: fresh_run("li", scratch, "--jobs", "1"),
+        lambda: fresh_run("li", scratch, "--jobs", "2"),
+        rounds=3,
+        warm_up=False,
+    )
+    same = len({(out / "scores.csv").read_bytes() for out in outs}) == 1
+    checks.expect(
+        one / two >= 1.7 and same,
+        f"li.yaml: {two:.0f} s on two workers against {one:.0f} s, {one / two:.2f}x; same scores",
+    )
+
+
+def compare_command(checks, scratch):
+    from sklearn.datasets import make_classification
+
+    X, y = make_classification(5000, 20, n_informative=10, flip_y=0.05, random_state=0)
+    np.savetxt(scratch / "table.csv", np.column_stack([X, y]), fmt="%.6g", delimiter=",")
+
+    def work():
+        command = [
+            *COMMAND,
+            "compare",
+            scratch / "table.csv",
+            "--out",
+            tempfile.mkdtemp(dir=scratch),
+        ]
+        subprocess.run(command, check=True, capture_output=True)
+
+    [seconds], _ = medians(work, rounds=3, warm_up=False)
+    checks.expect(seconds <= 75, f"compare on 5,000 rows by 20 columns: {seconds:.0f} s")
+
+
+def large_report(checks, scratch):
+    methods = [{"method": "fm-lm", "k": list(range(1, 29))}, "nc", "mv"]
+    pool = {"generator": "bagging", "base": "qda", "size": 5, "validation": "training"}
+    config = {"datasets": list(catalogue.real_tables())[:25], "pools": [pool], "methods": methods}
+    out = fresh_run(write_config(config, scratch), scratch)
+    for options in (["--test", "tukey-kramer"], ["--format", "html"]):
+        command = [*COMMAND, "report", out, *options]
+        [seconds], _ = medians(lambda c=command: subprocess.run(c, check=True, capture_output=True))
+        checks.expect(seconds <= 6, f"report {' '.join(options)}, 30 x 25: {seconds:.1f} s")
+
+
+def start_up(checks, scratch):
+    faulty = write_config({"datasets": ["iris"], "methods": ["fm-ln"]}, scratch)
+    for what, arguments in {"--help": ["--help"], "a config error": ["run", faulty]}.items():
+        command = [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments]
+        [seconds], [done] = medians(
+            lambda c=command: subprocess.run(c, capture_output=True, text=True)
+        )
+        imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+        heavy = imported & {"sklearn", "pandas", "numba"}
+        checks.expect(
+            "click" in imported and not heavy,
+            f"{what}: {seconds:.2f} s, imports {heavy or 'nothing heavy'}",
+        )

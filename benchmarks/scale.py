@@ -1,0 +1,84 @@
+"""Time and peak memory of one fold, by rows and by members: python -m benchmarks.scale
+
+Memory is the proportional set size of the command and its worker together, reading included.
+"""
+
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from checks.tools import COMMAND, Checklist, write_config
+
+SIZES = [
+    (10_000, 50),
+    (100_000, 50),
+    (1_000_000, 50),
+    (100_000, 10),
+    (100_000, 100),
+    (100_000, 1000),
+]
+
+
+def write_table(path, rows):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 10))
+    y = np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2] + X[:, 3] / 2 + rng.normal(0, 0.5, rows) > 0
+    header = ",".join([*"abcdefghij", "label"])
+    np.savetxt(path, np.column_stack([X, y]), fmt="%.6g", delimiter=",", header=header, comments="")
+
+
+def one_fold(folder, rows, members):
+    """Seconds in all, seconds of FM-LM (nearly all its neighbour search), GB, and progress lines."""
+    write_table(folder / "table.csv", rows)
+    pool = {"generator": "bagging", "base": "qda", "size": members, "validation": "training"}
+    config = {
+        "cv": {"holdout": 0.1},
+        "datasets": [{"path": "table.csv"}],
+        "pools": [pool],
+        "methods": ["fm-lm", "knora-u", "dce-cc"],
+    }
+    command = [*COMMAND, "run", write_config(config, folder), "--out", folder / "out"]
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(one.memory_full_info().pss for one in family))
+        time.sleep(0.05)
+    seconds, messages = time.perf_counter() - started, process.stderr.read()
+    if process.returncode:
+        raise SystemExit(messages)
+    timings = (folder / "out/timings.csv").read_text().splitlines()
+    search = float(next(line for line in timings if ",fm-lm," in line).split(",")[-2])
+    return seconds, search, peak / 1e9, messages.count(" done: ")
+
+
+def main():
+    checks, memory = Checklist(), {}
+    print("| rows | members | seconds | of which neighbours | peak GB |\n|--:|--:|--:|--:|--:|")
+    for rows, members in SIZES:
+        with tempfile.TemporaryDirectory() as folder:
+            seconds, search, memory[rows, members], lines = one_fold(Path(folder), rows, members)
+        print(
+            f"| {rows:,} | {members:,} | {seconds:.1f} | {search:.1f} | {memory[rows, members]:.2f} |",
+            flush=True,
+        )
+        if rows == 1_000_000:
+            progress = lines
+    checks.expect(
+        memory[1_000_000, 50] < 4 and progress,
+        f"a million rows: under 4 GB, {progress} progress lines",
+    )
+    for small, large in [(0, 1), (1, 2), (3, 4), (4, 5)]:
+        growth = memory[SIZES[large]] / memory[SIZES[small]]
+        checks.expect(growth <= 10, f"{SIZES[small]} to {SIZES[large]}: memory grows {growth:.1f}x")
+    checks.finish()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""The studentized range distribution, by the trapezoid rule on its two smooth integrals.
+
+SciPy's is the tests' oracle. It is not used here since it takes a tenth of a second a value, and
+importing scipy.stats takes a third as long as a whole Table 1.
+"""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from dce_bench.base.arrays import Array
+
+_Z = np.linspace(-8, 8, 129)
+_NORMAL_WEIGHTS = np.exp(-(_Z**2) / 2) * (_Z[1] - _Z[0]) / math.sqrt(2 * math.pi)
+
+
+def upper_tail(q: float, n_groups: int, degrees: float) -> float:
+    """The chance that the range of normal values, over an estimate of their SD, exceeds q."""
+    log_scales, density = np.zeros(1), np.ones(1)  # of the estimate, over the true SD
+    if math.isfinite(degrees):
+        reach = 8 / math.sqrt(2 * degrees)
+        log_scales = np.linspace(-reach - 30 / degrees, min(reach, 2.5), 80 + int(600 / degrees))
+        density = np.exp(degrees * (log_scales - np.expm1(2 * log_scales) / 2))
+    # Given that the largest value is z, the range is too wide unless all others lie close below.
+    below = _normal_cdf(_Z)
+    close_below = below - _normal_cdf(_Z - q * np.exp(log_scales)[:, None])
+    too_wide = below ** (n_groups - 1) - close_below ** (n_groups - 1)
+    return min(1.0, float(n_groups * density @ too_wide @ _NORMAL_WEIGHTS / density.sum()))
+
+
+def _normal_cdf(z: Array) -> Array:
+    return np.frompyfunc(math.erfc, 1, 1)(-z / math.sqrt(2)).astype(float) / 2
+
+
+@cache
+def critical_range(alpha: float, n_groups: int, degrees: float) -> float:
+    """The q whose upper tail is `alpha`."""
+    low, high = 1e-3, 1e6
+    while high / low > 1 + 1e-8:
+        middle = math.sqrt(low * high)
+        low, high = (
+            (middle, high) if upper_tail(middle, n_groups, degrees) > alpha else (low, middle)
+        )
+    return high
