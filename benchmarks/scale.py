@@ -33,7 +33,7 @@ def write_table(path, rows):
 
 
 def one_fold(folder, rows, members):
-    """Seconds in all, seconds of FM-LM (nearly all its neighbour search), GB, and progress lines."""
+    """Seconds in all and in FM-LM (nearly all its neighbour search), GB, and progress lines."""
     write_table(folder / "table.csv", rows)
     pool = {"generator": "bagging", "base": "qda", "size": members, "validation": "training"}
     config = {
@@ -49,7 +49,7 @@ def one_fold(folder, rows, members):
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(one.memory_full_info().pss for one in family))
-        time.sleep(0.05)
+        time.sleep(0.1)
     seconds, messages = time.perf_counter() - started, process.stderr.read()
     if process.returncode:
         raise SystemExit(messages)
@@ -64,10 +64,8 @@ def main():
     for rows, members in SIZES:
         with tempfile.TemporaryDirectory() as folder:
             seconds, search, memory[rows, members], lines = one_fold(Path(folder), rows, members)
-        print(
-            f"| {rows:,} | {members:,} | {seconds:.1f} | {search:.1f} | {memory[rows, members]:.2f} |",
-            flush=True,
-        )
+        peak = memory[rows, members]
+        print(f"| {rows:,} | {members:,} | {seconds:.1f} | {search:.1f} | {peak:.2f} |", flush=True)
         if rows == 1_000_000:
             progress = lines
     checks.expect(

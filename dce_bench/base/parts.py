@@ -21,13 +21,12 @@ Positive = Annotated[float, Gt(0)]
 class Part:
     """A subclass's annotated attributes are its settings, for configs and grid search alike."""
 
-    __dataclass_fields__: Any
-
     def __init_subclass__(cls) -> None:
         dataclass(cls, eq=False, init="__init__" not in vars(cls))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        names = _setting_names(type(self))
+        owner: type = type(self)
+        names = _setting_names(owner)
         params = {name: getattr(self, name) for name in names}
         for name in names if deep else ():
             if isinstance(params[name], Part):
@@ -53,32 +52,33 @@ class Part:
 
     def check(self) -> Self:
         """Hold every setting to its annotation."""
+        owner: type = type(self)
         for name, value in self.get_params(deep=False).items():
             if isinstance(value, Part):
                 value.check()
-            elif name in _hints(type(self)):
-                setattr(self, name, _checked(type(self), name, value))
+            elif name in _hints(owner):
+                setattr(self, name, _checked(owner, name, value))
         return self
 
 
 @cache
-def _setting_names(owner: type[Part]) -> list[str]:
+def _setting_names(owner: Any) -> list[str]:
     return list(inspect.signature(owner).parameters)
 
 
 @cache
-def _hints(owner: type[Part]) -> dict[str, Any]:
+def _hints(owner: Any) -> dict[str, Any]:
     hints = get_type_hints(owner, include_extras=True)
     return {field.name: hints[field.name] for field in fields(owner)}
 
 
 @cache
-def _adapter(owner: type[Part], name: str) -> TypeAdapter[Any]:
+def _adapter(owner: Any, name: str) -> TypeAdapter[Any]:
     config: Any = {"arbitrary_types_allowed": True, "allow_inf_nan": False}
     return TypeAdapter(_hints(owner)[name], config=config)
 
 
-def _checked(owner: type[Part], name: str, value: Any) -> Any:
+def _checked(owner: Any, name: str, value: Any) -> Any:
     try:
         checked = _adapter(owner, name).validate_python(value)
     except ValidationError as error:

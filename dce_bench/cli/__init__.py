@@ -10,8 +10,8 @@ import click
 
 from dce_bench import __version__
 from dce_bench.base.errors import InputError, RunError
-from dce_bench.cli.own_data import compare, inspect
 from dce_bench.cli.listing import list_command
+from dce_bench.cli.own_data import compare, inspect
 from dce_bench.cli.reporting import report
 from dce_bench.cli.running import run
 

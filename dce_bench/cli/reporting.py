@@ -15,7 +15,7 @@ FORMATS = ("text", "markdown", "latex", "csv", "html")
 class _Spelling(click.Choice):
     """Takes balanced-accuracy for balanced_accuracy."""
 
-    def convert(self, value: Any, *rest: Any) -> Any:  # type: ignore[override]
+    def convert(self, value: Any, *rest: Any) -> Any:
         return super().convert(str(value).lower().replace("-", "_"), *rest)
 
 
@@ -49,7 +49,7 @@ def report(folder: Path, kind: str | None, output: Path | None, save: bool, **gi
     from dce_bench.report.writers import WRITERS
 
     given["baselines"] = tuple(name for names in given["baselines"] for name in names.split(","))
-    folders, blocks = find_results(folder), []
+    folders, blocks = find_results(folder), list[Any]()
     for path in folders:
         try:
             results = load_results(path)

@@ -12,7 +12,7 @@ from dce_bench.data.columns import ColumnReader, Typed, looks_like_id, spellings
 from dce_bench.data.dataset import Dataset
 from dce_bench.data.formats.sheet import RawColumn, Sheet
 from dce_bench.data.source import Column, Source
-from dce_bench.data.spellings import looks_numeric
+from dce_bench.data.spellings import looks_numeric, tidy_text
 
 _FEW_CLASSES = 20
 
@@ -74,7 +74,7 @@ def assemble(sheet: Sheet, source: Source) -> Dataset:
 def _resolved(sheet: Sheet, columns: Iterable[Column]) -> set[str]:
     """Names, from names or from positions."""
     names, found = [column.name for column in sheet.columns], set()
-    for column in (str(column).strip() for column in columns):
+    for column in (tidy_text(str(column)) for column in columns):
         if column in names:
             found.add(column)
         elif not column.isdecimal():

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -18,9 +18,11 @@ from dce_bench.data.source import Source
 from dce_bench.data.spellings import (
     MISSING,
     MISSING_AMONG_NUMBERS,
+    folded_text,
     looks_like_date,
     looks_numeric,
     parse_number,
+    tidy_text,
 )
 
 
@@ -56,7 +58,7 @@ class ColumnReader:
         if (infinite := np.isinf(values)).any():
             raise InputError(
                 f"column '{column.name}' has an infinite value on line "
-                f"{self.lines[infinite.argmax()]}. Replace it, or list its spelling under `missing`."
+                f"{self.lines[int(infinite.argmax())]}. Replace it, or list it under `missing`."
             )
         return Typed(column.name, values)
 
@@ -69,17 +71,19 @@ class ColumnReader:
                 cleaned[cell] = ""
                 self.missing_spellings[cell] += count
             else:  # 1, +1 and 1.0 are one value
-                cleaned[cell] = re.sub(r"^\+?(-?[0-9]+)([.,]0{1,2}|\.0+)?$", r"\1", cell)
+                cleaned[cell] = re.sub(r"^\+?(-?[0-9]+)([.,]0{1,2}|\.0+)?$", r"\1", tidy_text(cell))
         codes, values = code_values([cleaned[cell] for cell in cells])
-        folded = Counter(value.casefold() for value in values if len(value) > 1)
-        if twins := [value for value in values if folded[value.casefold()] > 1]:
+        folded = Counter(map(folded_text, values))
+        if twins := [
+            value for value in values if len(value) > 1 and folded[folded_text(value)] > 1
+        ]:
             self.sheet.warnings.append(
-                f"column '{column.name}' has {listed(twins)}, which differ only in case and count "
-                "as different values. If they are the same, spell them alike."
+                f"column '{column.name}' has {listed(twins)}, which differ only in case or "
+                "punctuation and count as different values. If they are the same, spell them alike."
             )
         return Typed(column.name, codes, values)
 
-    def _is_missing(self, cell: str, spellings: frozenset[str] | set[str]) -> bool:
+    def _is_missing(self, cell: str, spellings: Container[str]) -> bool:
         usual = cell.lower() in spellings and cell not in self.source.not_missing
         return usual or not cell or cell in self.source.missing
 
@@ -98,9 +102,9 @@ class ColumnReader:
         parsed = {cell: self._number(cell, column) for cell in counts if cell not in absent}
         words = [cell for cell, number in parsed.items() if number is None]
         numbers = [number for number in parsed.values() if number is not None]
-        if not insist and not numbers and any(cell.lower() not in MISSING for cell in counts):
-            if not any(looks_numeric(word) for word in words):
-                return None
+        empty = all(cell.lower() in MISSING for cell in counts)
+        if not (insist or numbers or empty or any(map(looks_numeric, words))):
+            return None
         if words:
             self._refuse_or_warn(column, words, numbers, insist)
             return None

@@ -22,13 +22,14 @@ from dce_bench.data.formats.arff import read_arff
 from dce_bench.data.formats.delimited import read_delimited
 from dce_bench.data.formats.sheet import RawColumn, Sheet
 from dce_bench.data.source import Format, Source
+from dce_bench.data.spellings import tidy_text
 
 _SIGNATURES: dict[bytes, Format] = {
     b"PAR1": "parquet",
     b"PK\x03\x04": "excel",
     b"\xd0\xcf\x11\xe0": "excel",
 }
-_ARFF = re.compile(r"(\s*(%.*)?[\r\n])*+\s*@(relation|attribute)\b", re.IGNORECASE)
+_ARFF = re.compile(r"(\s*(%.*)?\n)*+\s*@(relation|attribute)\b", re.IGNORECASE)
 _LIBSVM = re.compile(r"^[-+]?[0-9.]+([ \t]+[0-9]+:[-+.0-9eE]+)+\s*(#.*)?$", re.MULTILINE)
 
 
@@ -103,7 +104,7 @@ def _text(content: bytes, source: Source) -> str:
         raise InputError(f"{error} Or name its `encoding`.") from None
     if "\0" in text:
         raise InputError("it is not text. Save it as UTF-8 CSV, or name its `encoding`.")
-    return text
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
 def _text_format(text: str) -> Format:
@@ -116,6 +117,7 @@ def _text_format(text: str) -> Format:
 def _with_unique_names(sheet: Sheet) -> Sheet:
     seen = Counter[str]()
     for place, column in enumerate(sheet.columns, 1):
+        column.name = tidy_text(column.name)
         seen[column.name] += 1
         if seen[column.name] > 1:
             sheet.warnings.append(

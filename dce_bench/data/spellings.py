@@ -1,6 +1,7 @@
 """How people spell numbers, dates and missing values."""
 
 import re
+import unicodedata
 
 # Compared in lower case.
 MISSING = frozenset(["", "?", "na", "n/a", "nan", "null", "<null>", "<na>", "#n/a", "\\n", "#na"])
@@ -43,6 +44,16 @@ def parse_number(cell: str, decimal: str) -> float | None:
     power = int((match["exponent"] or "e0")[1:8]) - 2 * (match["unit"] == "%")
     negative = match["open"] or match["inner_sign"] or match["sign"] in ("-", "−")
     return float(f"{'-' if negative else ''}{digits}e{power}")
+
+
+def tidy_text(text: str) -> str:
+    """One spelling for texts that look the same: composed accents, and plain single spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").split())
+
+
+def folded_text(text: str) -> str:
+    """What is left to tell texts apart that are probably meant to be the same."""
+    return unicodedata.normalize("NFKC", text).casefold().strip(" .!'\"")
 
 
 def looks_numeric(cell: str) -> bool:

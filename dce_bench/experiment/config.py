@@ -92,9 +92,9 @@ class Config(Settings):
     seed: Annotated[int, Field(ge=0)] = 0
     cv: CrossValidation = Field(default_factory=CrossValidation)
     datasets: Annotated[list[Annotated[DatasetEntry, _short_for("name")]], Field(min_length=1)]
-    pools: Pools = Field(default=["mixed"], validate_default=True)  # type: ignore[list-item]
+    pools: Pools = Field(default=["mixed"], validate_default=True)
     methods: list[Annotated[MethodEntry, _short_for("method")]] = Field(
-        default=SHORTLIST,  # type: ignore[arg-type]
+        default=SHORTLIST,
         validate_default=True,
         min_length=1,
     )

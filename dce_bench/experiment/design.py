@@ -27,6 +27,7 @@ from dce_bench.pools.encoding import Scale
 from dce_bench.pools.validation import Protocol
 
 MOST_COLUMNS = 2000
+MOST_SCORES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,10 @@ class _Resolver:
             own_pools = self.pools(entry.pools, (*place, "pools")) if entry.pools else pools
             with self.at(*place, "method_params"):
                 datasets[name] = DatasetDesign(entry, own_pools, self.overridden(methods, entry))
+        n_folds = config.cv.repeats * (1 if config.cv.holdout else config.cv.folds)
+        if n_folds * len(methods) * sum(len(own.pools) for own in datasets.values()) > MOST_SCORES:
+            message = f"the run passes the limit of {MOST_SCORES:,} scores. Lower `repeats`."
+            raise self.file.error(("cv",), message)
         self.check_report(methods, datasets)
         with self.at("report", "published"):
             path = config.report.published

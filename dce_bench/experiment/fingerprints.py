@@ -100,7 +100,7 @@ def _module(name: str) -> ModuleType | None:
 
     try:
         module = sys.modules.get(name) or ((spec := find_spec(name)) and module_from_spec(spec))
-    except (ImportError, ValueError):
+    except Exception:  # finding a submodule runs its package, which may fail in any way
         return None
     return module if module and getattr(module, "__file__", None) else None
 

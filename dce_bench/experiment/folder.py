@@ -55,14 +55,21 @@ class ResultFolder:
                 self._write_manifest({"finished": False})
             yield
 
-    def publish(self, manifest: dict[str, Any], files: dict[str, str]) -> Path | None:
-        """Write the results. If that would lose earlier ones, copy those aside and say where."""
-        kept = self._keep_earlier(files)
+    def publish(self, manifest: dict[str, Any], files: dict[str, str]) -> list[str]:
+        """Write the results, and return what the user should know about the earlier ones."""
+        remarks, scores = [], self.path / results.SCORES
+        if shelf := self._keep_earlier(files):
+            remarks.append(f"These results differ from the last run's, which are kept in {shelf}.")
+        changed = scores.exists() and scores.read_bytes() != files[results.SCORES].encode()
+        if changed and (self.path / "report.html").exists():
+            remarks.append(
+                f"The saved report in {self.path} is out of date until you save it again."
+            )
         self._write_manifest({"finished": False})
         for name, text in files.items():
             write_text(self.path / name, text)
         self._write_manifest({"finished": True, **manifest})
-        return kept
+        return remarks
 
     def _check_owner(self, extra_files: tuple[str, ...]) -> None:
         if (self.path / results.MANIFEST).exists():

@@ -46,6 +46,6 @@ def _load(design: Design, name: str, progress: Progress) -> Dataset:
     if len(dataset.table) < cv.folds:
         rows = counted(len(dataset.table), "row")
         raise InputError(f"{rows} cannot fill {cv.folds} folds. Lower `folds`, or add rows.")
-    if warning := small_class_warning(dataset, cv.folds):
-        progress.warn(f"{name}: {warning}")
+    if too_small := small_class_warning(dataset, cv.folds):
+        progress.warn(f"{name}: {too_small}")
     return dataset

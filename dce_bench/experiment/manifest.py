@@ -12,7 +12,8 @@ from dce_bench.experiment.fingerprints import describe, library_versions
 def make_manifest(
     design: Design, datasets: dict[str, Dataset], failures: list[dict[str, str]], command: str
 ) -> dict[str, Any]:
-    config = design.config.model_dump(mode="json", warnings=False) | {"name": design.name}
+    config = design.config.model_dump(mode="json", warnings=False)
+    config["name"] = design.name
     for resolved, entry in zip(config["datasets"], design.config.datasets, strict=True):
         for key in resolved.keys() - entry.model_fields_set:
             del resolved[key]

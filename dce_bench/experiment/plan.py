@@ -28,7 +28,8 @@ def _jobs(design: Design, name: str, dataset: Dataset) -> Iterator[Job]:
     cv, seed, own = design.config.cv, design.config.seed, design.datasets[name]
     pool_code, method_code = package_code()
     for pool_name, pool in own.pools.items():
-        rounds = [(False, cv.splits, [*own.methods.items(), *_analyses(design, own)])]
+        everything: _Parts = [*own.methods.items(), *_analyses(design, own)]
+        rounds = [(False, cv.splits, everything)]
         if has_plane(dataset):
             rounds.append((True, [(0, 0)], _static_and_dynamic(own.methods)))
         for on_grid, splits, parts in rounds:

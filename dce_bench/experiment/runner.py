@@ -54,8 +54,8 @@ def run(
             for failure in sorted(ledger.failures)
         ]
         manifest = make_manifest(design, datasets, failures, command)
-        if earlier := folder.publish(manifest, ledger.board.files() | (extra_files or {})):
-            progress.say(f"These results differ from the last run's, which are kept in {earlier}.")
+        for remark in folder.publish(manifest, ledger.board.files() | (extra_files or {})):
+            progress.say(remark)
         progress.say(
             f"Results are in {out}: {counted(ledger.done - reused, 'piece')} of work done, "
             f"{reused:,} reused; the store takes {folder.store.size() / 1e6:,.1f} MB."

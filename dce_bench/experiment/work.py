@@ -150,7 +150,7 @@ class _Fold:
         return blocks, float(piece["seconds"][0])
 
     def _train(self, design: PoolDesign) -> Piece:
-        design.generator.check_learners()  # imports, which are no part of the pool's time
+        design.generator.learner()  # for its imports, which are no part of the pool's time
         started, generator = time.perf_counter(), deepcopy(design.generator)
         pool, validation, held = train_pool(
             generator, self.training, design.protocol, self.seed, self._note
@@ -172,8 +172,9 @@ class _Fold:
         results = []
         for number, block in enumerate(blocks):
             self._note(f"{task.label}, {number / len(blocks):.0%}")
-            is_analysis = isinstance(part, Analysis)
-            results.append(part.observe(block) if is_analysis else part.decide(block)._asdict())
+            results.append(
+                part.observe(block) if isinstance(part, Analysis) else part.decide(block)._asdict()
+            )
             if len(blocks) > 1:
                 block.release()
         piece = {name: np.concatenate([result[name] for result in results]) for name in results[0]}

@@ -3,7 +3,9 @@
 A k-d tree or a matrix product only proposes candidates. One exact formula then ranks them.
 """
 
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import count
 from typing import Any, Literal
 
 import numpy as np
@@ -13,9 +15,8 @@ from dce_bench.base.arrays import BLOCK_CELLS, Array, blocks, ratio
 Distance = Literal["euclidean", "manhattan", "chebyshev", "cosine", "mahalanobis", "profile"]
 
 _NORMS = {"manhattan": 1, "chebyshev": np.inf}
-_TREE_FROM_ROWS = 20_000
-_TREE_UP_TO_FEATURES = 7
 _GROUP = 16
+_TILE = 2**14  # stored rows in one product, so that its result stays in cache
 
 
 class NeighbourIndex:
@@ -30,7 +31,8 @@ class NeighbourIndex:
         if distance == "mahalanobis":
             self.whitener = _whitener(points)
         self.points = self._embedded(points)
-        worth_a_tree = len(points) >= _TREE_FROM_ROWS and points.shape[1] <= _TREE_UP_TO_FEATURES
+        # Measured: a tree wins up to 6 features at 20,000 rows, and one more for each tripling.
+        worth_a_tree = len(points) >= 20_000 * 3 ** max(points.shape[1] - 6, 0)
         self.by_tree = algorithm == "tree" or (algorithm == "auto" and worth_a_tree)
 
     def search(self, queries: Array, k: int) -> tuple[Array, Array]:
@@ -43,9 +45,7 @@ class NeighbourIndex:
             asking = np.repeat(unsettled, k)
             rows[:], distances[:] = self._ranked(queries, asking, found[:, :k].ravel(), k)
             unsettled = np.flatnonzero(reached[:, k] <= reached[:, k - 1] * (1 + 1e-9))
-        # At least 32 queries at a time, or the product would wait on memory.
-        cells = max(BLOCK_CELLS // 4, 32 * len(self.points))
-        for block in blocks(len(unsettled), len(self.points), cells):
+        for block in blocks(len(unsettled), min(len(self.points), _TILE), BLOCK_CELLS // 4):
             some = unsettled[block]
             asking, found = self._scan(queries[some], k)
             rows[some], distances[some] = self._ranked(queries[some], asking, found, k)
@@ -53,12 +53,12 @@ class NeighbourIndex:
 
     def distances_to_all(self, queries: Array) -> Array:
         """Queries x rows; callers keep the queries few."""
-        return self._from_norm(self._norms_to_all(self._embedded(queries)))
+        return self._from_norm(self._norms(self._embedded(queries), self.points))
 
-    def _norms_to_all(self, embedded: Array) -> Array:
+    def _norms(self, embedded: Array, points: Array) -> Array:
         from scipy.spatial.distance import cdist
 
-        return cdist(embedded, self.points, "minkowski", p=self.norm)
+        return cdist(embedded, points, "minkowski", p=self.norm)
 
     def _from_norm(self, norms: Array) -> Array:
         return norms**2 / 2 if self.distance == "cosine" else norms
@@ -95,35 +95,47 @@ class NeighbourIndex:
 
     def _scan(self, queries: Array, k: int) -> tuple[Array, Array]:
         """Pairs (query, row) that are sure to include each query's k nearest rows."""
-        bounds, slack, excess = self._lower_bounds(queries)
-        # The k-th smallest of the minima of groups of rows is cheap, and near the k-th smallest.
-        n_rows = len(self.points)
-        group = _GROUP if n_rows >= 4 * _GROUP * k else 1
-        grouped = bounds.reshape(len(queries), group, -1)
-        minima = grouped.min(axis=1)
-        reach = (np.partition(minima, k - 1, axis=1)[:, k - 1] + excess) * (1 + slack)
-        asking, groups = np.divmod(np.flatnonzero(~(minima > reach[:, None])), minima.shape[1])
-        within = ~(grouped[asking, :, groups] > reach[asking, None])
-        pair, place = np.divmod(np.flatnonzero(within), group)
-        asking, found = asking[pair], place * minima.shape[1] + groups[pair]
-        asking, found = asking[found < n_rows], found[found < n_rows]
+        n_rows, pairs = len(self.points), []
+        group = _GROUP if min(n_rows, _TILE) >= 4 * _GROUP * k else 1
+        smallest = np.full((len(queries), k), np.inf, dtype=np.float32)
+        for start, (bounds, slack, excess) in zip(count(0, _TILE), self._lower_bounds(queries)):
+            # The k-th smallest minimum over groups of rows is a cheap, close bound on the k-th.
+            grouped = bounds.reshape(len(queries), group, -1)
+            minima = grouped.min(axis=1)
+            smallest = np.partition(np.hstack([smallest, minima]), k - 1, axis=1)[:, :k]
+            reach = ((smallest[:, k - 1] + excess) * (1 + slack))[:, None]
+            asking, groups = np.divmod(np.flatnonzero(~(minima > reach)), minima.shape[1])
+            within = ~(grouped[asking, :, groups] > reach[asking])
+            pair, place = np.divmod(np.flatnonzero(within), group)
+            pairs.append([asking[pair], start + place * minima.shape[1] + groups[pair]])
+        asking, found = np.hstack(pairs)
+        order = np.argsort(asking, kind="stable")
+        asking, found = (side[order[found[order] < n_rows]] for side in (asking, found))
         if len(found) > 2 * k * len(queries):  # many duplicates: only the first k of each can win
             early = self._earlier_copies[found] < k
             return asking[early], found[early]
         return asking, found
 
-    def _lower_bounds(self, queries: Array) -> tuple[Array, float, Array | float]:
-        """Bounds, queries x padded rows. The truth is at most (bound + excess) * (1 + slack)."""
+    def _lower_bounds(self, queries: Array) -> Iterator[tuple[Array, float, Array | float]]:
+        """Bounds, queries x rows, for one tile of rows after another; the last is padded.
+
+        The true value is at most (bound + excess) * (1 + slack).
+        """
+        tiles = list(blocks(len(self.points) + self._padding, 1, _TILE))
         if self.norm != 2:
-            exact = self._norms_to_all(queries)
-            return np.pad(exact, ((0, 0), (0, self._padding)), constant_values=np.inf), 1e-8, 0.0
+            for tile in tiles:
+                exact = self._norms(queries, self.points[tile])
+                padding = (0, 0), (0, -exact.shape[1] % _GROUP)
+                yield np.pad(exact, padding, constant_values=np.inf), 1e-8, 0.0
+            return
         centre, scale, error, stored = self._factors
-        # A query too far out for float32 gets bounds of NaN or inf, and so every row as a candidate.
+        # A query too far out for float32 gets bounds of NaN or inf, so every row is a candidate.
         with np.errstate(over="ignore", invalid="ignore"):
             left = _single_precision(queries, centre, -2 / scale, len(queries))
             lengths = np.einsum("ij,ij->i", left, left) / 4
             left[:, -2], left[:, -1] = 1, lengths * (1 - error)
-            return left @ stored, 8 * error, 8 * error * lengths + 1e-30
+            for tile in tiles:
+                yield left @ stored[:, tile], 8 * error, 8 * error * lengths + 1e-30
 
     @property
     def _padding(self) -> int:
@@ -161,7 +173,7 @@ class NeighbourIndex:
     def _tree(self) -> Any:
         from scipy.spatial import KDTree
 
-        return KDTree(self.points, balanced_tree=False)
+        return KDTree(self.points, leafsize=32, balanced_tree=False)
 
 
 def _single_precision(points: Array, centre: Array, factor: float, n_rows: int) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from dce_bench.base.arrays import Array, blocks, ratio, softmax
 from dce_bench.base.parts import Fraction, Part, Positive
 
-_ABSENT = -1e300  # the log prior of a class without rows; finite, for the matrix product
+_ABSENT = -1e30  # the log prior of a class without rows; finite, for the matrix product
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,14 +5,30 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 from sklearn.base import clone
-from sklearn.ensemble import AdaBoostClassifier, StackingClassifier, VotingClassifier
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    BaggingClassifier,
+    ExtraTreesClassifier,
+    RandomForestClassifier,
+    StackingClassifier,
+    VotingClassifier,
+)
 from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.tree import DecisionTreeClassifier
 
 from dce_bench.base.arrays import Array
 from dce_bench.base.errors import listed
 from dce_bench.pools.generators import Listed, Mixed, PoolGenerator
 from dce_bench.pools.members import Fitted, Member
 from dce_bench.pools.rows import Form, Training
+
+_SAMPLING_ENSEMBLES = (
+    AdaBoostClassifier,
+    BaggingClassifier,
+    ExtraTreesClassifier,
+    RandomForestClassifier,
+)
 
 
 def as_generator(pool: Any) -> PoolGenerator:
@@ -25,7 +41,7 @@ def as_generator(pool: Any) -> PoolGenerator:
         pool = pool.estimators
     if isinstance(pool, list | tuple):
         return Listed(_classifiers(pool)).check()
-    if hasattr(pool, "n_estimators") and type(pool).__name__ != "GradientBoostingClassifier":
+    if isinstance(pool, _SAMPLING_ENSEMBLES):
         return FromEnsemble(pool)
     raise ValueError(
         f"{type(pool).__name__} is not a pool. Give a list of classifiers, a bagging, forest, "
@@ -37,8 +53,6 @@ class FromEnsemble(PoolGenerator):
     """The members that a scikit-learn ensemble draws, as recipes that can be trained again."""
 
     def learner(self) -> Any:
-        from sklearn.tree import DecisionTreeClassifier
-
         inner = getattr(self.base, "estimator", None)
         return DecisionTreeClassifier() if inner is None else clone(inner)
 
@@ -66,7 +80,7 @@ class FromEnsemble(PoolGenerator):
 
 def adopt(pool: Any, y: Array, n_features: int, names: Array | None) -> tuple[list[Fitted], Array]:
     """The members of a fitted pool, and the classes that they and `y` know between them."""
-    pool = getattr(pool, "estimator", None) if type(pool).__name__ == "FrozenEstimator" else pool
+    pool = pool.estimator if isinstance(pool, FrozenEstimator) else pool
     is_list = isinstance(pool, list | tuple)
     models = _classifiers(pool) if is_list else list(getattr(pool, "estimators_", []))
     if not models or not all(hasattr(model, "classes_") for model in models):
@@ -100,7 +114,7 @@ def adopt(pool: Any, y: Array, n_features: int, names: Array | None) -> tuple[li
                 "X must have the columns that the pool was fitted on, in the same order."
             )
     # Bagging, forests and AdaBoost hand their members arrays, whatever they were given.
-    form: Form = "array" if hasattr(pool, "n_estimators") else "original"
+    form: Form = "array" if isinstance(pool, _SAMPLING_ENSEMBLES) else "original"
     return [
         Fitted(model, np.searchsorted(classes, labels), own, form)
         for model, labels, own in zip(models, known, features, strict=True)

@@ -3,14 +3,15 @@
 import math
 from dataclasses import field
 from itertools import combinations
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
+from annotated_types import Le
 from numpy.random import Generator
 
 from dce_bench.base.errors import LimitError, SettingError, unknown
 from dce_bench.base.parts import Count, Part, Positive, import_part
-from dce_bench.pools.bases import check_base_name, make_learner
+from dce_bench.pools.bases import BASES, check_base_name, make_learner
 from dce_bench.pools.encoding import Scale
 from dce_bench.pools.members import Member, train
 from dce_bench.pools.pool import Pool
@@ -43,7 +44,8 @@ class PoolGenerator(Part):
 
     def check_learners(self) -> None:
         """Import and build the learners, so that a fault in them shows before any work."""
-        self.learner()
+        if self.base_params or self.base not in list(BASES):  # a bare short name cannot fail
+            self.learner()
 
     def check_features(self, n_features: int) -> None:
         """Raise an InputError if the pool cannot be made from this many features."""
@@ -54,7 +56,7 @@ class Bagging(PoolGenerator):
 
     letter = "B"
     size: Count = 20
-    sample: Positive = 1.0  # the size of each bootstrap, as a share of the rows
+    sample: Annotated[Positive, Le(10)] = 1.0  # the size of each bootstrap, as a share of the rows
 
     def members(self, training: Training, rng: Generator) -> list[Member]:
         learner, n_rows = self.learner(), len(training)

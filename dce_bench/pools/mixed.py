@@ -53,6 +53,9 @@ class Standardised(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Array) -> Array:
         return self.learner_.predict_proba((X - self.shift_) / self.spread_)
 
+    def predict(self, X: Array) -> Array:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
 
 class KernelMachine(ClassifierMixin, BaseEstimator):
     """An RBF support vector machine whose supports come straight from its pairwise margins.

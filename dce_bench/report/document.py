@@ -76,7 +76,7 @@ def export(text: str, path: Path) -> None:
 
 def _with_file_names(blocks: list[Block]) -> list[Block]:
     """Figure names hold users' names; make each safe and unique as the name of a file."""
-    taken, named = set(), []
+    taken, named = set[str](), []
     for block in blocks:
         if isinstance(block, Figure):
             name = re.sub(r"[^a-z0-9]+", "-", block.name.lower()).strip("-")[:100]

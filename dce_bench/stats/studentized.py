@@ -30,7 +30,7 @@ def upper_tail(q: float, n_groups: int, degrees: float) -> float:
 
 
 def _normal_cdf(z: Array) -> Array:
-    return np.frompyfunc(math.erfc, 1, 1)(-z / math.sqrt(2)).astype(float) / 2
+    return np.vectorize(math.erfc, otypes=[float])(-z / math.sqrt(2)) / 2
 
 
 @cache

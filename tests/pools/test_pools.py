@@ -3,10 +3,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from dce_bench import C45Classifier
-from dce_bench.data.dataset import Dataset
 from dce_bench.base.errors import InputError
 from dce_bench.base.table import Table
 from dce_bench.data import catalogue
+from dce_bench.data.dataset import Dataset
 from dce_bench.pools import Training, make_generator
 from dce_bench.pools.encoding import Encoder
 from dce_bench.pools.folds import stratified_folds

@@ -39,7 +39,7 @@ class _Attribute:
 
 def read_arff(text: str) -> Sheet:
     attributes, lines, weighted = list[_Attribute](), list[int](), 0
-    target, in_data, all_lines = None, False, re.split(r"\r\n?|\n", text)
+    target, in_data, all_lines = None, False, text.split("\n")
     for number, line in enumerate(all_lines, 1):
         tokens = _TOKEN.findall(line)
         tokens = tokens[: tokens.index("%")] if "%" in tokens else tokens

@@ -1,7 +1,6 @@
 """CSV, TSV, and the .data and .dat files of UCI and ELENA."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -17,7 +16,7 @@ _DELIMITERS = ("\t", ";", "|", ",", " ")
 
 
 def read_delimited(text: str, source: Source) -> Sheet:
-    lines = list(io.StringIO(text.rstrip("\x1a"), newline=None))
+    lines = re.findall(r".*\n|.+", text)
     skipped = source.skip_rows or 0
     lines[:skipped] = ["\n"] * min(skipped, len(lines))
     delimiter = {"tab": "\t", "space": " "}.get(source.delimiter or "", source.delimiter)

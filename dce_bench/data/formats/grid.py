@@ -1,4 +1,4 @@
-"""Finding the table in a grid of cells: under titles, between empty rows, with or without header."""
+"""Finding the table in a grid of cells: under titles, among empty rows, with a header or none."""
 
 from collections import Counter
 
@@ -100,7 +100,7 @@ def _is_header(first: list[str], below: list[list[str]], line: int, source: Sour
     if not below or (len(first) > 3 and first[:-1] in counting and _never_again(first, below)):
         return bool(below) or not any(map(looks_numeric, first))
     named = numbers = novel = recurring = 0
-    for place, cell in enumerate(first[: len(below[0])]):
+    for place, cell in enumerate(first[: min(map(len, below))]):
         values = [row[place] for row in below if row[place].lower() not in MISSING_AMONG_NUMBERS]
         if not values or cell.lower() in MISSING_AMONG_NUMBERS:
             continue
@@ -127,7 +127,10 @@ def _is_header(first: list[str], below: list[list[str]], line: int, source: Sour
 
 def _never_again(first: list[str], below: list[list[str]]) -> bool:
     """Whether 0, 1, 2, ... is unlike the rows below, as when pandas writes default names."""
-    unseen = [all(row[place] != cell for row in below) for place, cell in enumerate(first[:-1])]
+    unseen = [
+        all(cell not in row[place : place + 1] for row in below)
+        for place, cell in enumerate(first[:-1])
+    ]
     return sum(unseen) > len(unseen) / 2
 
 

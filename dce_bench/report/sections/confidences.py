@@ -31,7 +31,7 @@ def confidences_section(c: Comparison) -> Section:
     return Section(
         [
             Table(
-                "AUROC of each confidence, for the single learner's right against wrong predictions",
+                "AUROC of each confidence: the single learner's right against wrong predictions",
                 ["Data set", *measures],
                 rows,
                 [note],

@@ -36,7 +36,7 @@ def cost_section(c: Comparison) -> Section:
             Figure(
                 "cost",
                 "Accuracy against cost, averaged over the data sets. Time is that of one fold, "
-                "with the training of the pool. The line joins the methods that no cheaper one beats.",
+                "pool training included. The line joins the methods that no cheaper one beats.",
                 (8, 3.6 + 0.16 * np.ceil(len(chosen) / 4)),
                 partial(
                     draw_cost,

@@ -40,7 +40,7 @@ def regions_section(c: Comparison) -> Section:
         blocks.append(
             Figure(
                 f"regions-{dataset}",
-                f"Decision regions on {dataset}, from the first fold's pool, with a sample of rows.",
+                f"Decision regions on {dataset}, by the first fold's pool, with a sample of rows.",
                 (4.0 * len(methods), 4.2),
                 partial(draw_regions, data=data, titles=titles),
             )

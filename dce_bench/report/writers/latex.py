@@ -49,8 +49,8 @@ def write_latex(blocks: Sequence[Block], saved: bool = False) -> str:
             case Table():
                 parts += _tables(block)
             case Figure(name, caption, (width, _)) if saved:
-                size = rf"width={min(width / 8, 1):.2f}\linewidth,height=0.88\textheight,keepaspectratio"
-                body = rf"\includegraphics[{size}]{{figures/{name}.pdf}}"
+                size = rf"width={min(width / 8, 1):.2f}\linewidth,height=0.88\textheight"
+                body = rf"\includegraphics[{size},keepaspectratio]{{figures/{name}.pdf}}"
                 parts.append(_float("figure", [body, rf"\caption{{{escaped(caption)}}}"]))
     return "\n\n".join([*parts, r"\end{document}"]) + "\n"
 

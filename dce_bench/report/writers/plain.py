@@ -7,7 +7,7 @@ import shutil
 import textwrap
 from collections.abc import Sequence
 
-from wcwidth import wcswidth
+from wcwidth import wcswidth, wrap
 
 from dce_bench.base.results import spreadsheet_text
 from dce_bench.report.model import Block, Cell, Code, Figure, Heading, Paragraph, Table
@@ -20,7 +20,7 @@ def write_text(blocks: Sequence[Block], saved: bool = False) -> str:
     width = max(width, 30)
 
     def fill(text: str) -> str:
-        return textwrap.fill(_printable(text), min(width, 100), break_on_hyphens=False)
+        return _wrapped(text, min(width, 100))
 
     parts = []
     for block in blocks:
@@ -41,14 +41,8 @@ def _text_panels(table: Table, width: int) -> list[str]:
     from tabulate import SEPARATING_LINE, tabulate
 
     def fitted(text: str) -> str:
-        text = _printable(text)
-        return (
-            text
-            if wcswidth(text) <= most
-            else textwrap.fill(text, most * len(text) // wcswidth(text))
-        )
+        return _wrapped(text, width // 2 - 3)
 
-    most = width // 2 - 3
     # tabulate pads a header by two. Marks are padded too, so that the numbers line up.
     header = [fitted(name) for name in table.header]
     room = [max(len(cell.marks) for cell in column) for column in zip(*table.rows, strict=True)]
@@ -78,6 +72,11 @@ def _text_panels(table: Table, width: int) -> list[str]:
         lines = drawn.replace("\N{NO-BREAK SPACE}", " ").splitlines()
         panels.append("\n".join(line.rstrip() for line in lines))
     return panels
+
+
+def _wrapped(text: str, width: int) -> str:
+    text = _printable(text)
+    return text if wcswidth(text) <= width else "\n".join(wrap(text, width, break_on_hyphens=False))
 
 
 def _width(text: str) -> int:

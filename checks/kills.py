@@ -1,0 +1,73 @@
+"""Stop a run at random moments, and see that the next one ends with the same scores.
+
+Each of 50 trials starts from an empty folder. Signals go only to processes started here.
+"""
+
+import os
+import random
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from checks.tools import COMMAND, Checklist
+
+TRIALS = 50
+
+
+def kill_parent(process, rng):
+    process.kill()
+
+
+def kill_all(process, rng):
+    os.killpg(process.pid, signal.SIGKILL)
+
+
+def kill_worker(process, rng):
+    if workers := process.children():
+        rng.choice(workers).kill()
+
+
+def interrupt(process, rng):
+    os.killpg(process.pid, signal.SIGINT)
+
+
+def trial(stop, delay, rng):
+    """The final scores, and whether the signal found the first run still going."""
+    with tempfile.TemporaryDirectory() as out:
+        command = [*COMMAND, "run", "stefka", "--out", out]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        process = psutil.Popen(command, start_new_session=True, **quiet)
+        time.sleep(delay)
+        if landed := stop is not None and process.poll() is None:
+            with suppress(psutil.NoSuchProcess, ProcessLookupError):
+                stop(process, rng)
+        process.wait()
+        subprocess.run(command, check=True, **quiet)
+        return (Path(out) / "scores.csv").read_bytes(), landed
+
+
+def main():
+    checks, rng, started = Checklist(), random.Random(0), time.monotonic()
+    expected, _ = trial(None, 0, rng)
+    duration = time.monotonic() - started
+    for stops, wanted in (
+        ([kill_parent, kill_all], TRIALS),
+        ([kill_worker], 10),
+        ([interrupt], 10),
+    ):
+        outcomes = []
+        while len(outcomes) < wanted:
+            scores, landed = trial(rng.choice(stops), rng.uniform(0, duration), rng)
+            outcomes += [scores == expected] * landed
+        names = " or ".join(stop.__name__ for stop in stops)
+        checks.expect(all(outcomes), f"{names}: the same bytes in {sum(outcomes)} of {wanted}")
+    checks.finish()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+import os
+import pty
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from tests.helpers import COMMAND
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["run", "trial.yaml"]])
+def test_help_and_config_errors_import_nothing_heavy(project, arguments):
+    project.config(
+        methods=["auto", "stacking", "fm-ln"], pools=[{"generator": "bagging", "base": "c45"}]
+    )
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments]
+    done = subprocess.run(command, cwd=project.folder, capture_output=True, text=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"sklearn", "pandas", "numba"}
+    assert done.returncode == (0 if arguments == ["--help"] else 2)
+
+
+@pytest.mark.parametrize(
+    ("what", "words"),
+    [("datasets", "Van Cappel"), ("pools", "random-subsets"), ("methods", "threshold: 0.8")],
+)
+def test_list(project, what, words):
+    assert words in project.call("list", what).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "stefca"], "Did you mean 'stefka'?"),
+        (["report"], "no results in results"),
+        (["compare", "absent.csv"], "does not exist"),
+        (["inspect", "absent.csv"], "No such file"),
+        (["compare", "t.csv", "--target", "lable"], "Did you mean 'label'?"),
+        (["run", "stefka", "--out", "t.csv"], "cannot make the folder"),
+    ],
+)
+def test_bad_input_exits_with_2(project, arguments, message):
+    project.write("t.csv", "a,label\n1,u\n2,v\n")
+    done = project.call(*arguments, status=2)
+    assert (message in done.stderr, done.stdout) == (True, "")
+
+
+def test_report_takes_options_and_needs_no_store(project):
+    project.run(name="one")
+    project.run(name="two")
+    for piece in project.folder.glob("results/*/.dce-store/*.piece"):
+        piece.unlink()
+    both = project.call("report", "--format", "markdown").stdout
+    assert ("# one" in both, "# two" in both) == (True, True)
+    options = [
+        "--metric",
+        "macro-f1",
+        "--test",
+        "tukey-blocked",
+        "--alpha",
+        0.1,
+        "--baseline",
+        "fm-lm",
+    ]
+    project.call("report", "results/one", *options, "--output", "out/t.md")
+    text = (project.folder / "out/t.md").read_text("utf-8")
+    assert "Macro F1 in %" in text
+    assert "better than fm-lm: by Tukey's test with folds as blocks, at alpha = 0.1" in text
+    assert "Seconds per fold" in project.call("report", "--metric", "time").stdout
+    assert "Did you mean 'mv'" in project.call("report", "--baseline", "mw", status=2).stderr
+    project.call("report", "results/one", "-o", "results/one/scores.csv", status=2)
+
+
+def test_compare_ranks_saves_its_config_and_prints_code_that_runs(project):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(80, 3))
+    project.table("my data.csv", X, np.where(X[:, 0] + rng.normal(size=80) > 0, "up", "down"))
+    printed = project.call(
+        "compare", "my data.csv", "--target", "y", "--drop", "x2", "--folds", 2
+    ).stdout
+    sentences = " ".join(printed.split())
+    assert "The winner is" in sentences
+    assert "the plain mean (mv)" in sentences
+    assert "the single best member" in sentences
+
+    code = printed[printed.index("from dce_bench") :] + "print(*model.classes_, *X.columns)"
+    built = subprocess.run(
+        [sys.executable, "-c", code], cwd=project.folder, capture_output=True, text=True
+    )
+    assert built.stdout == "down up x0 x1\n"
+    assert "0 pieces of work done" in project.call("run", "results/my data/compare.yaml").stderr
+
+
+def test_inspect(project):
+    project.write(
+        "t.csv",
+        "id;size;kind;y\n" + "".join(f"{i};{i},5;{'pq?'[i % 3]};{i % 2}\n" for i in range(12)),
+    )
+    done = project.call("inspect", "t.csv")
+    assert done.stdout.startswith(
+        "12 rows, 2 numeric and 1 nominal features, 4 missing cells, 2 classes"
+    )
+    assert "0.5 to 11.5" in done.stdout
+    assert "'id' looks like an id" in done.stderr
+
+
+def test_a_terminal_gets_a_progress_bar(project):
+    project.config()
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TERM": "xterm"}
+    command = [*COMMAND, "run", "trial.yaml"]
+    done = subprocess.run(
+        command, cwd=project.folder, stdout=subprocess.PIPE, stderr=theirs, env=environment
+    )
+    shown = os.read(ours, 65536).decode(errors="ignore")
+    os.close(ours)
+    os.close(theirs)
+    assert "━" in shown
+    assert b"\x1b" not in done.stdout

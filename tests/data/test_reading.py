@@ -1,0 +1,241 @@
+import gzip
+import random
+import re
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from dce_bench import read_table
+from dce_bench.base.errors import InputError
+from dce_bench.data.reading import read_dataset
+from dce_bench.data.source import Source
+
+NAN = np.nan
+BODY = "1.5,1200,red,a\n-2.25,30,,b\n,4,blé,a\n0.5,5,red,b\n3,6,blé,a\n7,8,red,b\n"
+CLEAN = "größe,price,colour,y\n" + BODY
+VALUES = [[1.5, 1200, 1], [-2.25, 30, NAN], [NAN, 4, 0], [0.5, 5, 1], [3, 6, 0], [7, 8, 1]]
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+ARFF = """% made up
+@RELATION 'a b'
+@attribute 'the size' INTEGER [0,9]
+@attribute kind { x, "y, z", 'né' }
+@attribute class {no,yes}
+@data
+1, x, no % a remark
+?, 'y, z', yes
+3, ?, "no"
+4, né, yes
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(*contents, **keys):
+        for i, content in enumerate(contents):
+            (tmp_path / f"f{i}").write_bytes(
+                content.encode() if isinstance(content, str) else content
+            )
+        return read_dataset(Source(path=[f"f{i}" for i in range(len(contents))], **keys), tmp_path)
+
+    return read
+
+
+def table(rows, header="a,b,y"):
+    return "\n".join([header, *(",".join(map(str, row)) for row in rows)]) + "\n"
+
+
+def said(dataset):
+    return " ".join([*dataset.notes, *dataset.warnings])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r\n").encode("cp1252"),
+        CLEAN.replace("\n", "\r"),
+        gzip.compress(CLEAN.encode()),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("red", '"red"').replace("1200", '"1,200"'),
+        CLEAN.replace(",,", ",N/A,").replace("\n,", "\nNULL,"),
+        CLEAN.replace(",,", ",-,").replace("\n,", "\n-,"),
+        CLEAN.replace("\n", "\n\n") + ",,,\n",
+        CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("-2.25", "−2.25").replace("0.5", "50%").replace("1200", "$1200"),
+        CLEAN.replace("\n3,", "\ngröße,price,colour,y\n3,"),
+        "Survey of 2020, final\n\n" + CLEAN + "\nMade up for a test\n",
+        "Survey,,,\nmade,today,,\n,,,\n" + CLEAN,
+        CLEAN.replace("é", "e\u0301", 1).replace("red", "red\u00a0", 1),
+        EUROPEAN,
+        EUROPEAN.replace("1200", "1.200"),
+        "sep=;\n" + EUROPEAN,
+    ],
+)
+def test_a_file_as_people_save_it_reads_as_the_clean_one(read, content):
+    dataset = read(content)
+    assert_array_equal(dataset.table.values, VALUES)
+    assert dataset.table.names == ("größe", "price", "colour")
+    assert dataset.table.categories == (None, None, ("blé", "red"))
+    assert (dataset.classes, dataset.labels.tolist()) == (("a", "b"), [0, 1] * 3)
+
+
+@pytest.mark.parametrize("delimiter", [",", "   "])
+def test_no_row_is_lost_to_a_header(read, delimiter):
+    dataset = read(BODY.replace(",,", ",?,").replace("\n,", "\n?,").replace(",", delimiter))
+    assert_array_equal(dataset.table.values, VALUES)
+    assert "no header" in said(dataset)
+
+
+def test_excel_parquet_and_openml(read, tmp_path, monkeypatch):
+    frame, labels = read_table(_written(tmp_path / "clean.csv", CLEAN))
+    frame = frame.assign(y=labels)
+    frame.to_excel(tmp_path / "t.xlsx", index=False, startrow=2, startcol=1)
+    frame.to_parquet(tmp_path / "t.parquet")
+    bunch = SimpleNamespace(frame=frame[["y", *frame.columns[:-1]]], target_names=["y"])
+    monkeypatch.setattr(
+        "sklearn.datasets.fetch_openml", lambda data_id, as_frame: {61: bunch}[data_id]
+    )
+    for source in (Source(path="t.xlsx"), Source(path="t.parquet"), Source(openml=61)):
+        assert read_dataset(source, tmp_path).checksum == read(CLEAN).checksum
+    with pytest.raises(InputError, match="OpenML data set 62"):
+        read_dataset(Source(openml=62))
+
+    with pd.ExcelWriter(tmp_path / "two.xlsx") as book:
+        frame[:2].to_excel(book, sheet_name="old", index=False)
+        frame.to_excel(book, sheet_name="new", index=False)
+    with pytest.raises(InputError, match="`sheet`"):
+        read_dataset(Source(path="two.xlsx"), tmp_path)
+    assert len(read_dataset(Source(path="two.xlsx", sheet="new"), tmp_path).labels) == 6
+
+
+def _written(path, text):
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def test_several_files_are_one_set(read):
+    joined = read(table([(1, 2.5, "u"), (3, 4, "v")]), table([("v", 5, 6.5)], "y,a,b"))
+    assert_array_equal(joined.table.values, [[1, 2.5], [3, 4], [5, 6.5]])
+    with pytest.raises(InputError, match="differ in the columns 'b', 'c'"):
+        read(table([(1, 2, "u")]), table([(1, 2, "v")], "a,c,y"))
+
+
+def test_libsvm(read):
+    dataset = read("+1 1:0.5 3:2\r-1 2:1\r", "-1 1:7\n")
+    assert_array_equal(dataset.table.values, [[0.5, 0, 2], [0, 1, 0], [7, 0, 0]])
+    assert (dataset.classes, dataset.labels.tolist()) == (("-1", "1"), [1, 0, 0])
+
+
+def test_arff(read):
+    dataset = read(ARFF)
+    assert dataset.table.names == ("the size", "kind")
+    assert dataset.table.categories == (None, ("né", "x", "y, z"))
+    assert_array_equal(dataset.table.values, [[1, 1], [NAN, 2], [3, NAN], [4, 0]])
+
+
+def test_in_sparse_arff_an_omitted_nominal_is_its_first_value(read):
+    dataset = read(ARFF.split("@data")[0] + '@data\n{0 5}\n{1 "y, z", 2 yes}\n')
+    assert_array_equal(dataset.table.values, [[5, 0], [0, 1]])
+    assert (dataset.table.categories[1], dataset.labels.tolist()) == (("x", "y, z"), [0, 1])
+
+
+def test_arff_strings_dates_and_weights_are_never_dropped_in_silence(read):
+    head = "@relation r\n@attribute s string\n@attribute d date 'yyyy'\n@attribute n real\n"
+    dataset = read(head + "@attribute c {a,b}\n@data\n'one',2001,1,a,{3}\n'two',2002,2,b\n")
+    assert dataset.table.names == ("n",)
+    for words in ("'s' holds ids or free text", "'d' holds dates", "weights of 1 row"):
+        assert words in said(dataset)
+
+
+@pytest.mark.parametrize(("outputs", "target"), [("@inputs b, c\n@outputs a\n", "a"), ("", "c")])
+def test_keel(read, outputs, target):
+    head = "@relation r\n@attribute a{p, q}\n@attribute b real[0.0, 1.0]\n@attribute c {0, 1}\n"
+    dataset = read(f"{head}{outputs}@data\np, <null>, 0\nq, 0.5, 1\n")
+    assert (dataset.target, dataset.counts()["missing"]) == (target, 1)
+
+
+@pytest.mark.parametrize(
+    ("column", "words"),
+    [
+        (range(1, 31), "looks like an id.*`drop`"),
+        ([f"u{i}" for i in range(30)], "holds ids or free text.*`drop`"),
+        ([f"it was very nice {i}" for i in range(30)], "holds free text"),
+        ([f"2024-01-{i + 1:02}" for i in range(30)], "holds dates"),
+        (["Yes", "yes", "no"] * 10, "differ only in case"),
+        ([2, 3, "5more"] * 10, "nominal because of '5more'"),
+    ],
+)
+def test_a_doubtful_column_gets_a_warning(read, column, words):
+    dataset = read(table((a, i / 7, "uv"[i % 2]) for i, a in enumerate(column)))
+    [warning] = dataset.warnings
+    assert "column 'a'" in warning
+    assert re.search(words, warning)
+
+
+def test_rows_without_a_label_are_counted(read):
+    dataset = read(table([(1, 1, "EU"), (2, 2, "NA"), (3, 3, ""), (4, 4, "US"), (5, 5, "US")]))
+    assert "left out 2 rows without a label" in said(dataset)
+    assert read(table([(1, 1, "EU"), (2, 2, "NA")]), not_missing="NA").classes == ("EU", "NA")
+
+
+def test_keys_settle_what_is_ambiguous(read):
+    text = "a;y\n1,234;u\n2,500;v\n"
+    assert read(text, decimal=",").table.values.tolist() == [[1.234], [2.5]]
+    assert read(text, decimal=".").table.values.tolist() == [[1234], [2500]]
+    coded = read(table([(1, -999.0, "u"), (2, 3, "v")]), nominal="a", missing=-999)
+    assert (coded.table.categories[0], coded.counts()["missing"]) == (("1", "2"), 1)
+    assert read("a,y\n1,да\n2,нет\n".encode("cp1251"), encoding="cp1251").classes == ("да", "нет")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "it is empty"),
+        ("a,b,y\n", "no rows"),
+        (b"\x00\x01\x02\x03" * 9, "not text"),
+        (gzip.compress(CLEAN.encode())[:-9], "gzip file is damaged"),
+        (b"PK\x03\x04 cut short", "as a workbook"),
+        (table([(1, 2, "u"), (3, 4, "u")]), "has one class, 'u'"),
+        (table([(1, 2, "u"), (3, "inf", "v")]), "'b' has an infinite value on line 3"),
+        (table([(1.5, 2, "u"), ("abc", 4, "v"), (2.5, 4, "v")]), "'abc' on line 3.*`missing`"),
+        (table([(1, 2, "u"), (3, "v"), (3, 4, "v")]), "line 3 has 2 cells"),
+        (table([(1, 2, '"u'), (3, 4, "v"), (3, 4, "v")]), "line 2 opens a quote"),
+        ("a;y\n1,234;u\n2,500;v\n", "`decimal`"),
+        ("a;y\n1,5;u\n2,5;v\n2.5;v\n", "'2.5' on line 4.*decimal mark"),
+        ("2019,2020,y\n" + "1,2,u\n3,4,v\n" * 3, "`header`"),
+        (
+            "".join(f"{i % 3},{i / 7},{100 + i * i}\n" for i in range(40)),
+            "continuous.*likely ones are '1'",
+        ),
+        (ARFF + "5, w, no\n", "line 11: 'w' is not a declared value"),
+    ],
+)
+def test_a_refusal_names_the_cause(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize("sample", [CLEAN, EUROPEAN, BODY, ARFF, ARFF + "{0 5, 1 x}, {2}\n"])
+def test_a_mangled_file_loads_or_is_refused_but_never_crashes(read, sample):
+    rng, outcomes = random.Random(0), set()
+    pieces = [*",;\t\n\r\"'{}%?@ .-e\\#²", "", "", "1e999", "@data", "@attribute", "\n\n", "9" * 30]
+    for _ in range(600):
+        text = sample
+        for _ in range(rng.randint(1, 5)):
+            at = rng.randrange(len(text) + 1)
+            text = text[:at] + rng.choice(pieces) + text[at + rng.choice([0, 0, 1, 3, 40]) :]
+        try:
+            dataset = read(text)
+        except InputError:
+            outcomes.add("refused")
+        else:
+            assert len(dataset.table) == len(dataset.labels)
+            assert not np.isinf(dataset.table.values).any()
+            outcomes.add("loaded")
+    assert outcomes == {"loaded", "refused"}
