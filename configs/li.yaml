@@ -19,6 +19,7 @@ methods: [nc, sv, dcs-la, mdm, dce-cc]
 analyses: [margins]
 
 report:
+  metric: accuracy
   baselines: [nc, sv]
   claim: {method: dce-cc, against: [nc, dcs-la, mdm], also: [sv]}
   notes:

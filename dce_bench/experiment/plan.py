@@ -66,12 +66,13 @@ def _analyses(design: Design, own: DatasetDesign) -> Iterator[tuple[str, Analysi
 
 
 def _static_and_dynamic(methods: dict[str, Method]) -> _Parts:
-    """The pair whose decision regions are drawn: the first static and the last dynamic method."""
-    pairs: _Parts = list(methods.items())
-    static = [
-        pair for role in ("static", "single") for pair in pairs if methods[pair[0]].role == role
+    """The pair whose decision regions are drawn: the usual ones, or else the first listed."""
+    labels = [
+        label for label in ("mv", "sv", "auto", "fm-lm", "dce-cc", *methods) if label in methods
     ]
-    return static[:1] + [pair for pair in pairs if methods[pair[0]].role == "dynamic"][-1:]
+    by_role = {methods[label].role: label for label in reversed(labels)}
+    pair = [by_role.get("static") or by_role.get("single"), by_role.get("dynamic")]
+    return [(label, methods[label]) for label in pair if label]
 
 
 def _pool_for(part: Method | Analysis, pool: PoolDesign) -> PoolDesign:

@@ -1,5 +1,6 @@
 """One pool's scores under one metric, and the tests on them. Tables and figures all ask here."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,11 @@ from dce_bench.report.model import number
 from dce_bench.report.results import Results
 from dce_bench.stats import across, within
 
+TUKEY_TESTS: dict[str, Callable[[Array], within.Tukey]] = {
+    "tukey-kramer": within.tukey_kramer,
+    "tukey-blocked": within.tukey_blocked,
+}
+
 _MARKS = "*†‡§¶"
 _PAPERS_MARKS = {"nc": "*", "mv": "†"}
 _USUAL_BASELINES = (("nc", "single-best"), ("mv", "sv"))
@@ -25,7 +31,7 @@ class Options:
     alpha: float = 0.05
     rope: float = 0.01
     baselines: tuple[str, ...] | None = None
-    posthoc: str = "wilcoxon"
+    posthoc: str | None = None
 
     @classmethod
     def of(cls, results: Results, **given: Any) -> "Options":
@@ -107,12 +113,16 @@ class Comparison:
         """By (data set, method, baseline)."""
         return self.verdicts_against(list(self.marks))
 
+    def complete(self, dataset: str) -> tuple[list[str], Array]:
+        """The contenders that have every fold of this data set, and their merits."""
+        merit = dict(zip(self.methods, self.merit[self.datasets.index(dataset)], strict=True))
+        names = [method for method in self.contenders if not np.isnan(merit[method]).any()]
+        return names, np.array([merit[method] for method in names])
+
     def verdicts_against(self, baselines: list[str]) -> dict[tuple[str, str, str], "Verdict"]:
         found = {}
-        for row, dataset in enumerate(self.datasets if self.testable else []):
-            names = [
-                m for m in self.contenders if not np.isnan(self.means[row, self.methods.index(m)])
-            ]
+        for dataset in self.datasets if self.testable else []:
+            names, merit = self.complete(dataset)
             pairs = list(
                 dict.fromkeys(
                     (min(i, j), max(i, j))
@@ -121,7 +131,6 @@ class Comparison:
                     if baseline in baselines and i != j
                 )
             )
-            merit = self.merit[row, [self.methods.index(m) for m in names]]
             for (i, j), verdict in zip(
                 pairs, self._test(merit, pairs) if pairs else [], strict=True
             ):
@@ -145,9 +154,13 @@ class Comparison:
                 Verdict(int(np.sign(means[i] - means[j])) * bool(p <= options.alpha), p_value=p)
                 for (i, j), p in zip(pairs, p_values, strict=True)
             ]
-        test = within.tukey_kramer if options.test == "tukey-kramer" else within.tukey_blocked
-        better = test(merit).better(options.alpha).astype(int)
-        return [Verdict(better[i, j] - better[j, i]) for i, j in pairs]
+        tukey = TUKEY_TESTS[options.test](merit)
+        better = tukey.better(options.alpha).astype(int)
+        shown = len(self.datasets) == 1  # p-values are slow, and only one data set's are listed
+        return [
+            Verdict(better[i, j] - better[j, i], tukey.p_value(i, j) if shown else None)
+            for i, j in pairs
+        ]
 
     def beats(self, dataset: str, method: str, baseline: str) -> bool:
         return self.verdicts.get((dataset, method, baseline), Verdict(0)).sign > 0
@@ -172,8 +185,21 @@ class Comparison:
     @cached_property
     def wilcoxon(self) -> Array | None:
         """Holm-adjusted p-values, in the order of `ranked`."""
-        enough = self.n_sets >= across.fewest_for_wilcoxon(self.options.alpha)
-        return across.wilcoxon_holm(self.ranked_merit) if enough and len(self.ranked) > 1 else None
+        enough = len(self.ranked) > 1 and self.n_sets >= across.fewest_for_wilcoxon(
+            self.options.alpha, 2
+        )
+        return across.wilcoxon_holm(self.ranked_merit) if enough else None
+
+    @property
+    def sets_for_wilcoxon(self) -> int:
+        return across.fewest_for_wilcoxon(self.options.alpha, len(self.ranked))
+
+    @property
+    def posthoc(self) -> str:
+        """Unless one is asked for: Wilcoxon's test wherever it could find a difference."""
+        return self.options.posthoc or (
+            "wilcoxon" if self.n_sets >= self.sets_for_wilcoxon else "nemenyi"
+        )
 
     @property
     def critical_difference(self) -> float:
@@ -182,7 +208,7 @@ class Comparison:
     @cached_property
     def differs(self) -> Array | None:
         """Which pairs of `ranked` the chosen post-hoc test tells apart; None if it cannot run."""
-        if self.options.posthoc == "wilcoxon":
+        if self.posthoc == "wilcoxon":
             return None if self.wilcoxon is None else self.wilcoxon <= self.options.alpha
         if self.friedman is None:
             return None

@@ -18,13 +18,19 @@ from dce_bench.report.sections.confidences import confidences_section
 from dce_bench.report.sections.cost import cost_section
 from dce_bench.report.sections.published import published_section
 from dce_bench.report.sections.recorded import margins_section, regions_section
-from dce_bench.report.sections.scores import scores_section
+from dce_bench.report.sections.scores import anova_section, scores_section
 from dce_bench.report.writers import WRITERS
 
 _Maker = Callable[[Comparison], Section]
 
 _ESSENTIAL: list[_Maker] = [scores_section, published_section, claim_section, confidences_section]
-_FURTHER: list[_Maker] = [across_section, cost_section, margins_section, regions_section]
+_FURTHER: list[_Maker] = [
+    anova_section,
+    across_section,
+    cost_section,
+    margins_section,
+    regions_section,
+]
 
 
 def build(results: Results, options: Options, brief: bool = False) -> list[Block]:

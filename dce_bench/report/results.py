@@ -93,7 +93,8 @@ def load_results(folder: Path) -> Results:
         if (folder / layout.TIMINGS).exists():
             for key, split, cells in _rows(folder / layout.TIMINGS):
                 if key in found:
-                    found[key]["time"][split] = sum(cells.values())
+                    for part, seconds in (cells | {"time": sum(cells.values())}).items():
+                        found[key][part][split] = seconds
         recorded = folder / layout.ANALYSES
         analyses = json.loads(recorded.read_bytes()) if recorded.exists() else []
         splits = sorted({split for metrics in found.values() for split in metrics["error"]})

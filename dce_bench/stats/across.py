@@ -55,9 +55,9 @@ def critical_difference(n_methods: int, n_sets: int, alpha: float) -> float:
     return critical_range(alpha, n_methods, math.inf) * spread
 
 
-def fewest_for_wilcoxon(alpha: float) -> int:
-    """With fewer data sets, not even a clean sweep is significant."""
-    return math.ceil(math.log2(2 / alpha))
+def fewest_for_wilcoxon(alpha: float, n_methods: int) -> int:
+    """With fewer data sets, not even a clean sweep is significant after Holm's correction."""
+    return math.ceil(math.log2(2 * max(math.comb(n_methods, 2), 1) / alpha))
 
 
 def wilcoxon(differences: Array) -> float:

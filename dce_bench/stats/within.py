@@ -24,8 +24,8 @@ class Tukey:
         """Whether i is significantly better than j. Far quicker than the p-values."""
         return self.q > critical_range(alpha, len(self.q), self.degrees)
 
-    def p_values(self) -> Array:
-        return np.vectorize(upper_tail)(np.abs(self.q), len(self.q), self.degrees)
+    def p_value(self, i: int, j: int) -> float:
+        return upper_tail(abs(self.q[i, j]), len(self.q), self.degrees)
 
     def anova_p(self) -> float:
         from scipy.special import fdtrc

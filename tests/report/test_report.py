@@ -137,6 +137,10 @@ def test_identical_methods_show_no_difference_and_no_nan(test):
 
 def test_too_few_data_sets_are_said_to_be_so():
     assert "too few for tests across data sets" in prose(report(by_set(0, 0.1, 0.2, sets=3)))
+    # Ten pairs: even 2 / 2^8 is not under 0.05 / 10, so Nemenyi's test makes the groups.
+    notes = " ".join(table(report(by_set(0.2, 0.15, 0.1, 0.05, 0, sets=8)), "Ranks over").notes)
+    assert "among 5 methods it needs 9" in notes
+    assert "do not differ by Nemenyi's test" in notes
 
 
 def test_no_mean_hides_a_missing_fold():

@@ -17,12 +17,14 @@ RISING = np.linspace(0.70, 0.88, 10)
 PAIRED = np.array([RISING + np.tile([0.01, 0.02], 5), RISING])
 
 
+def p_values(tukey):
+    return np.vectorize(tukey.p_value)(*np.indices(tukey.q.shape))
+
+
 def test_tukey_kramer_on_unequal_groups():
     groups = [[1, 2, 3, 4], [2, 3, 4, 5, 6], [11, 12, 13]]
     found = within.tukey_kramer(groups)
-    assert_allclose(
-        found.p_values()[[0, 0, 1], [1, 2, 2]], [0.284074, 2.17634e-5, 6.05733e-5], 1e-5
-    )
+    assert_allclose(p_values(found)[[0, 0, 1], [1, 2, 2]], [0.284074, 2.17634e-5, 6.05733e-5], 1e-5)
     assert found.anova_p() == pytest.approx(stats.f_oneway(*groups).pvalue)
 
 
@@ -32,7 +34,7 @@ def test_tukey_kramer_agrees_with_statsmodels(seed):
     groups = [rng.normal(mean, 1, rng.integers(3, 12)) for mean in (0, 0.5, 1.5, 2.5)]
     theirs = pairwise_tukeyhsd(np.concatenate(groups), np.repeat(range(4), list(map(len, groups))))
     ours, pairs = within.tukey_kramer(groups), np.triu_indices(4, 1)
-    assert_allclose(ours.p_values()[pairs], theirs.pvalues, atol=1e-7)
+    assert_allclose(p_values(ours)[pairs], theirs.pvalues, atol=1e-7)
     assert_array_equal((ours.better(0.05) | ours.better(0.05).T)[pairs], theirs.reject)
 
 
@@ -77,14 +79,14 @@ def test_a_paired_test_sees_what_the_one_way_test_cannot():
 @pytest.mark.parametrize("scores", [np.full((3, 10), 0.1), np.tile(RISING, (3, 1))])
 def test_identical_scores_show_no_difference(scores):
     for test in (within.tukey_kramer(scores), within.tukey_blocked(scores)):
-        assert_allclose([test.anova_p(), *test.p_values().ravel()], 1)
+        assert_allclose([test.anova_p(), *p_values(test).ravel()], 1)
     assert_allclose(within.corrected_t(scores, [(0, 1)], 1 / 9), 1)
     assert_allclose(within.bayes_correlated_t(scores, [(0, 1)], 1 / 9, 0), [[0, 1, 0]])
 
 
 def test_constant_scores_that_differ_are_not_nan():
     scores = np.array([[0.9] * 5, [0.8] * 5])
-    assert within.tukey_kramer(scores).p_values()[0, 1] < 1e-9
+    assert p_values(within.tukey_kramer(scores))[0, 1] < 1e-9
     assert_allclose(within.corrected_t(scores, [(0, 1)], 0.25), 0)
 
 

@@ -67,4 +67,4 @@ def draw_wins(canvas: Any, names: list[str], wins: Array, n_sets: int) -> None:
             axes.text(column, row, count, ha="center", va="center", color=colour, size=8)
     scale = canvas.colorbar(image, shrink=0.6, label="data sets won")
     scale.locator.set_params(integer=True)
-    scale.solids.set_rasterized(False)
+    scale.solids.set(rasterized=False, edgecolor="face")

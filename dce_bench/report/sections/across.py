@@ -37,7 +37,7 @@ def across_section(c: Comparison) -> Section:
         sentence = _groups_sentence(c, groups)
         blocks.append(Paragraph(sentence))
         findings.append(_leader_sentence(c, c.differs))
-        ruler = c.critical_difference if c.options.posthoc == "nemenyi" else None
+        ruler = c.critical_difference if c.posthoc == "nemenyi" else None
         blocks.append(
             Figure(
                 "critical-difference",
@@ -80,12 +80,12 @@ def _friedman(c: Comparison) -> str:
     return (
         f"With {counted(c.n_sets, 'data set')} there are too few for tests across data sets: "
         f"Friedman's needs {across.FEWEST_FOR_FRIEDMAN} and Wilcoxon's "
-        f"{across.fewest_for_wilcoxon(c.options.alpha)}."
+        f"{c.sets_for_wilcoxon}."
     )
 
 
 def _posthoc_name(c: Comparison, posthoc: str | None = None) -> str:
-    nemenyi = (posthoc or c.options.posthoc) == "nemenyi"
+    nemenyi = (posthoc or c.posthoc) == "nemenyi"
     test = "Nemenyi's test" if nemenyi else "Wilcoxon's signed-rank test with Holm's correction"
     return f"{test}, at alpha = {c.options.alpha:g}"
 
@@ -109,9 +109,11 @@ def _rank_table(c: Comparison, groups: list[range]) -> Table:
         notes.append(
             f"p: by Wilcoxon's test with Holm's correction over all pairs; {across.TIE_RULE}."
         )
-    else:
-        fewest = across.fewest_for_wilcoxon(c.options.alpha)
-        notes.append(f"Too few data sets for Wilcoxon's test, which needs {fewest}.")
+    if c.n_sets < c.sets_for_wilcoxon:
+        notes.append(
+            f"Too few data sets for Wilcoxon's test: among {len(c.ranked)} methods it needs "
+            f"{c.sets_for_wilcoxon} to find any difference."
+        )
     if c.differs is not None:
         header.append("Groups")
         for i, row in enumerate(rows):
@@ -159,7 +161,7 @@ def _groups_sentence(c: Comparison, groups: list[range]) -> str:
 def _leader_sentence(c: Comparison, differs: np.ndarray) -> str:
     apart = [method for method, different in zip(c.ranked, differs[0], strict=True) if different]
     if not differs.any():
-        return f"Across data sets there is no difference in any pair, by {_posthoc_name(c)}."
+        return f"Across data sets, no difference is found in any pair by {_posthoc_name(c)}."
     rivals = joined(apart) or "no other method"
     return f"Across data sets, {c.ranked[0]} differs from {rivals}, by {_posthoc_name(c)}."
 

@@ -15,7 +15,7 @@ def claim_section(c: Comparison) -> Section:
     wording = f"The claim that {method} is competitive with {joined(claim['against'])}"
     if not {method, *rivals} <= set(c.ranked):
         return Section([], [f"{wording} cannot be tested, since a method has no scores."])
-    if c.wilcoxon is None:
+    if c.wilcoxon is None or c.n_sets < c.sets_for_wilcoxon:
         return Section([], [f"{wording} cannot be tested: there are too few data sets."])
 
     own, rows, outcomes = c.ranked.index(method), [], {}

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from dce_bench.base.arrays import Array
 from dce_bench.report.comparison import Comparison
 from dce_bench.report.figures.cost import draw_cost
 from dce_bench.report.model import Block, Figure, Section, Table, cells
@@ -28,22 +29,23 @@ def cost_section(c: Comparison) -> Section:
             summary_rows=int(len(names) > 1),
         )
     ]
-    # The median over folds, since a worker's first fold also pays for imports.
-    seconds = np.median(c.results.scores(c.pool, "time"), axis=2)[c.ran][:, chosen].mean(axis=0)
+    return Section([*blocks, *_figure(c, chosen, members.mean(axis=0))], [])
+
+
+def _figure(c: Comparison, chosen: list[int], members: Array) -> list[Figure]:
+    def typical(metric: str) -> Array:
+        """By the median over folds, since a worker's first fold also pays for imports."""
+        return np.median(c.results.scores(c.pool, metric), axis=2)[c.ran][:, chosen].mean(axis=0)
+
+    combining = np.array([c.results.role(method) != "single" for method in c.ranked])
+    seconds = np.where(combining, typical("method_seconds"), np.nan)
+    if len(chosen) < 2 or np.isnan(seconds).all():
+        return []
     accuracy = 100 * (1 - c.results.scores(c.pool, "error")[c.ran][:, chosen].mean(axis=(0, 2)))
-    if len(chosen) > 1 and not np.isnan(seconds).any():
-        blocks.append(
-            Figure(
-                "cost",
-                "Accuracy against cost, averaged over the data sets. Time is that of one fold, "
-                "pool training included. The line joins the methods that no cheaper one beats.",
-                (8, 3.6 + 0.16 * np.ceil(len(chosen) / 4)),
-                partial(
-                    draw_cost,
-                    names=c.ranked,
-                    accuracy=accuracy,
-                    costs={"members used": members.mean(axis=0), "seconds per fold": seconds},
-                ),
-            )
-        )
-    return Section(blocks, [])
+    caption = (
+        "Accuracy against cost, averaged over the data sets; the line joins the methods that no "
+        "cheaper one beats. On the right is the time to combine one fold's outputs, on top of the "
+        f"{typical('pool_seconds')[combining][0]:.2g} s that the shared pool takes."
+    )
+    draw = partial(draw_cost, names=c.ranked, accuracy=accuracy, members=members, seconds=seconds)
+    return [Figure("cost", caption, (8, 3.6 + 0.16 * np.ceil(len(chosen) / 4)), draw)]

@@ -75,7 +75,7 @@ def published_section(c: Comparison) -> Section:
             f"{sum(theirs for theirs, _ in marks)} significance marks, and "
             f"{marks.count((False, True))} that it does not have."
         )
-    notes = [f"Our marks: {marks_note(c)}", "! outside the paper's SD."]
+    notes = [f"Our marks: {marks_note(c)}", "A difference in brackets is outside the paper's SD."]
     table = Table("Error in %: ours beside the paper's", ["Data set", *methods], rows, notes)
     return Section([table], [finding])
 
@@ -88,4 +88,5 @@ def _theirs(c: Comparison, pair: Pairing) -> Cell:
 def _difference(pair: Pairing) -> Cell:
     if np.isnan(pair.ours):
         return Cell("n/a")
-    return Cell(number(pair.ours - pair.theirs, 1), "" if pair.matches else "!")
+    gap = number(pair.ours - pair.theirs, 1)
+    return Cell(gap if pair.matches else f"[{gap}]")

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from dce_bench.base.errors import counted
-from dce_bench.report.comparison import Comparison
+from dce_bench.report.comparison import TUKEY_TESTS, Comparison
 from dce_bench.report.model import Block, Cell, Section, Table, cells, joined, p_text
 
 _LETTERS = {"B": "bagging", "M": "multiple feature subsets", "A": "boosting"}
@@ -16,6 +16,25 @@ def scores_section(c: Comparison) -> Section:
     if c.options.test == "bayes":
         blocks += [_chances_table(c, baseline) for baseline in c.marks if c.verdicts]
     return Section(blocks, [*_leader(c), *_significant_gains(c), *_dynamic_against_mean(c)])
+
+
+def anova_section(c: Comparison) -> Section:
+    """The overall test that goes with Tukey's."""
+    rows = []
+    for dataset in c.datasets if c.options.test in TUKEY_TESTS and c.testable else []:
+        names, merit = c.complete(dataset)
+        if len(names) > 1:
+            test = TUKEY_TESTS[c.options.test](merit)
+            degrees = f"{len(names) - 1}, {test.degrees}"
+            rows.append(cells(dataset, f"{test.f:.2f}", degrees, p_text(test.anova_p())))
+    header = ["Data set", "F", "Degrees of freedom", "p"]
+    table = Table(
+        f"Do the methods differ at all? Pool {c.pool}",
+        header,
+        rows,
+        [f"By {'two' if 'blocked' in c.options.test else 'one'}-way analysis of variance."],
+    )
+    return Section([table] if rows else [], [])
 
 
 def score_cell(c: Comparison, dataset: str, method: str) -> Cell:
@@ -85,7 +104,7 @@ def ranking_table(c: Comparison) -> Table:
         verdict = c.verdicts.get((dataset, method, baseline))
         return p_text(verdict.p_value) if verdict and verdict.p_value is not None else ""
 
-    tested = list(c.marks) if c.options.test == "corrected-t" and c.testable else []
+    tested = list(c.marks) if c.options.test != "bayes" and c.testable else []
     places = {method: f"{rank:g}" for method, rank in zip(c.ranked, c.mean_ranks, strict=True)}
     rows = [
         cells(m, places.get(m, ""), score_cell(c, dataset, m), *(against(m, b) for b in tested))

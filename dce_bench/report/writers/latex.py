@@ -66,7 +66,7 @@ def _tables(table: Table) -> Iterator[str]:
                 body.append(" & ".join(map(_cell, row)) + r" \\")
             lines = [
                 rf"\caption{{{escaped(table.caption)}{continued}}}",
-                r"\smallskip\small",
+                r"\smallskip\small\setlength{\tabcolsep}{8pt}",
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 rf"\begin{{tabular}}{{l{'r' * (len(panel.header) - 1)}}}",
                 r"\toprule",
