@@ -10,24 +10,37 @@ from checks.tools import Checklist
 from dce_bench import DynamicEnsembleClassifier, make_method
 
 DATASETS = ("phoneme", "pima", "vehicle", "waveform", "satimage", "clouds", "segment", "bupa")
-# Trees give many rows one decision profile. We take the earliest of those; DESlib takes any.
-SEARCH_PROFILES = ("knop", "meta-des")
+# Where we differ on purpose, as docs/deslib.md explains. These are shown, and not judged.
+DELIBERATE = {
+    bagged_linear: ("knora-e, frienemy", "des-p, frienemy"),
+    bagged_trees: ("knop", "meta-des"),
+}
+# label: our name, our settings, DESlib's options
+CASES = {name: (name, AS_DESLIB.get(name, {}), {}) for name in DESLIB} | {
+    f"{name}, {part}": (name, ours, theirs)
+    for name in ("ola", "knora-u", "knora-e", "des-p")
+    for part, ours, theirs in [
+        ("frienemy", {"frienemy": True}, {"DFP": True}),
+        ("hardness", {"hardness": 0.3}, {"with_IH": True}),
+        ("soft votes", {"votes": "soft"}, {} if name == "ola" else {"voting": "soft"}),
+    ]
+}
 
 
 def agreement(make_pool):
     """For each method and data set: the rows on which the two agree, and the rows judged."""
-    counts = {name: [] for name in DESLIB}
+    counts = {label: [] for label in CASES}
     for dataset in DATASETS:
         train, validation, (X, _) = three_parts(dataset)
         pool = make_pool(*train, size=30)
         votes = np.array([member.predict(X) for member in pool.estimators_])
         disputed = X[(votes != votes[0]).any(axis=0)]
-        for name in DESLIB:
-            method = make_method(name, **AS_DESLIB.get(name, {}))
+        for label, (name, settings, options) in CASES.items():
+            method = make_method(name, **settings)
             ours = DynamicEnsembleClassifier(pool, method, cv="prefit", random_state=0)
-            theirs = deslib_method(name, pool).fit(*validation)
+            theirs = deslib_method(name, pool, **options).fit(*validation)
             same = ours.fit(*validation).predict(disputed) == theirs.predict(disputed)
-            counts[name].append((same.sum(), len(same)))
+            counts[label].append((same.sum(), len(same)))
     return counts
 
 
@@ -39,8 +52,8 @@ def main():
             same, total = np.sum(counts, axis=0)
             good = sum(agreeing >= 0.995 * judged for agreeing, judged in counts)
             text = f"{name}: {same / total:.2%} of {total:,} rows; 99.5% or more on {good} sets"
-            if make_pool is bagged_trees and name in SEARCH_PROFILES:
-                print(f"ties {text}")
+            if name in DELIBERATE[make_pool]:
+                print(f"note {text}")
             else:
                 checks.expect(same >= 0.995 * total and good >= 5, text)
     checks.finish()

@@ -66,6 +66,7 @@ def compare(
     **options: Any,
 ) -> None:
     """Rank a shortlist of methods on your table, and say whether the winner's lead is real."""
+    from dce_bench.data.source import Source
     from dce_bench.experiment import runner
     from dce_bench.experiment.design import resolve
     from dce_bench.experiment.folder import SAVED_CONFIG, default_folder
@@ -78,7 +79,7 @@ def compare(
 
     for file in files:
         click.Path(exists=True, dir_okay=False).convert(file, None, None)
-    keys, name = _given(options), Path(files[0]).name.lstrip(".").split(".")[0][:200]
+    keys, name = _given(options), Source(path=list(files)).default_name()
     config = shortlist_config(name, files, keys, folds, seed)
     out = out or default_folder(name)
     command = shlex.join(["dce-bench", "run", str(out / SAVED_CONFIG), "--out", str(out)])

@@ -39,6 +39,11 @@ class Source(Settings):
     encoding: str | None = None
     sheet: str | None = None
 
+    def default_name(self) -> str:
+        if not self.path:
+            return f"openml-{self.openml}"
+        return Path(self.files(Path())[0].name.removesuffix(".gz")).stem[:200]
+
     def files(self, folder: Path) -> list[Path]:
         # A config saved on Windows may spell its paths with backslashes.
         return [folder / Path(path.replace("\\", "/")).expanduser() for path in self.path]

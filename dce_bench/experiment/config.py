@@ -1,11 +1,12 @@
 """The keys of a config and their types; docs/config.md explains each."""
 
+from collections.abc import Container
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from dce_bench.base.errors import InputError, unknown
+from dce_bench.base.errors import InputError, SettingError, unknown
 from dce_bench.base.files import shipped
 from dce_bench.base.results import METRICS, TESTS
 from dce_bench.data.source import Settings, Source, Texts
@@ -135,6 +136,18 @@ def validate(file: YamlFile) -> Config:
         wanted = fault["msg"].split(" or instance of")[0].replace("Input should", "it should")
         message = f"{wanted}, not {repr(value)[:60]}."
     raise file.error(place, message)
+
+
+def check_keys(given: dict[str, Any], known: list[str]) -> None:
+    for key in given:
+        if key not in known:
+            raise SettingError(unknown("key", key, known), key)
+
+
+def fresh_name(name: str, taken: Container[str], kind: str) -> str:
+    if name in taken:
+        raise SettingError(f"the {kind} '{name}' is here twice. Remove one, or give it a `name`.")
+    return name
 
 
 def _keys_beside(place: Place) -> list[str]:

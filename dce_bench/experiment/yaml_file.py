@@ -1,6 +1,8 @@
 """Reading a config's YAML: safely, within limits, and keeping the line of every key."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,6 +53,14 @@ class YamlFile:
                         node, line, shown = value, key.start_mark.line + 1, f"{shown}.{step}"
         where = f", line {line} ({shown.removeprefix('.')})" if line else ""
         return InputError(f"{self.path}{where}: {message}")
+
+    @contextmanager
+    def blaming(self, *place: str | int) -> Iterator[None]:
+        """Point any fault within at this place, and at its own key if it names one."""
+        try:
+            yield
+        except InputError as error:
+            raise self.error((*place, getattr(error, "key", "")), str(error)) from None
 
 
 def read_yaml(path: Path) -> YamlFile:

@@ -9,17 +9,20 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from dce_bench.base.arrays import Array, ratio
+from dce_bench.learners.judging import Judging
 
 _TIE = 1 + 1e-12  # squared distances this close are equal but for rounding
 _TILE = 512  # stored rows compared at a time: their distances stay in the first-level cache
 
 
-class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
+class NearestNeighborClassifier(Judging, ClassifierMixin, BaseEstimator):
     """1-NN by Euclidean distance. Of equally near rows, the earlier one decides.
 
     Its confidence is (d2 - d1) / (d2 + d1), where d1 is the distance to the nearest row and d2
     the distance to the nearest row of another class.
     """
+
+    leaves_rows_out = True
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, dtype=float)
@@ -51,16 +54,6 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
         with np.errstate(invalid="ignore"):  # no other class: infinitely far, and full confidence
             confidence = np.nan_to_num(ratio(other - near, other + near), nan=1.0)
         return supports, confidence
-
-    def predict_confidence(self, X: Any) -> Array:
-        return self.judge(X)[1]
-
-    def predict_proba(self, X: Any) -> Array:
-        return self.judge(X)[0]
-
-    def predict(self, X: Any) -> Array:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
 
 @njit(cache=True, nogil=True)

@@ -8,6 +8,7 @@ import numpy as np
 from dce_bench.base.arrays import BLOCK_CELLS, Array, blocks, label_type
 from dce_bench.fusion.evidence import Outputs
 from dce_bench.learners.gaussian import Gaussians, QDABank
+from dce_bench.learners.judging import Judging
 from dce_bench.pools.encoding import Encoder
 from dce_bench.pools.members import Fitted
 from dce_bench.pools.rows import Rows
@@ -85,7 +86,7 @@ def _judge(member: Fitted, rows: Rows, own_rows: slice | None) -> tuple[Array, A
         wanted = np.arange(own_rows.start, own_rows.stop)
         places = np.searchsorted(member.stored_rows, wanted)
         return model.judge(X, np.where(np.isin(wanted, member.stored_rows), places, -1))
-    if hasattr(model, "judge"):
+    if isinstance(model, Judging):
         return model.judge(X)
     if not hasattr(model, "predict_proba"):
         return np.asarray(model.predict(X))[:, None] == model.classes_, None

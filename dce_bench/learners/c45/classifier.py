@@ -13,9 +13,10 @@ from dce_bench.base.frames import as_labels, as_table
 from dce_bench.learners.c45.growing import grow
 from dce_bench.learners.c45.pruning import collapse, prune
 from dce_bench.learners.c45.tree import LEAF, depths, distribute
+from dce_bench.learners.judging import Judging
 
 
-class C45Classifier(ClassifierMixin, BaseEstimator):
+class C45Classifier(Judging, ClassifierMixin, BaseEstimator):
     """The C4.5 decision tree (Quinlan, 1993; release 8), with the defaults of Weka's J48.
 
     Text and categorical columns are nominal, and split into one branch for each value. A row
@@ -37,6 +38,8 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
     >>> C45Classifier().fit(*load_iris(return_X_y=True)).get_n_leaves()
     5
     """
+
+    reads_tables = True
 
     def __init__(
         self,
@@ -80,16 +83,6 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         plain, corrected = distribute(self.tree_, values)
         supports = settled(shares(plain))
         return supports, corrected[np.arange(len(plain)), supports.argmax(axis=1)]
-
-    def predict_confidence(self, X: Any) -> Array:
-        return self.judge(X)[1]
-
-    def predict_proba(self, X: Any) -> Array:
-        return self.judge(X)[0]
-
-    def predict(self, X: Any) -> Array:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
     def get_n_leaves(self) -> int:
         return int(np.sum((self._depths() >= 0) & (self.tree_.feature == LEAF)))

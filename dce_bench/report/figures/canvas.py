@@ -7,14 +7,7 @@ from typing import Any, Literal
 from dce_bench.report.model import Figure
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREEN, SKY, GREY, INK = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#56B4E9",
-    "#777777",
-    "#222222",
-)
+BLUE, ORANGE, SKY, GREY, INK = "#0072B2", "#D55E00", "#56B4E9", "#777777", "#222222"
 
 _STYLE: Any = {
     "font.size": 9,

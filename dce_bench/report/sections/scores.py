@@ -74,8 +74,8 @@ def _main_table(c: Comparison) -> Table:
             records = (c.record_text(method, baseline) for method in c.methods)
             summary.append(cells(f"W/T/L vs {baseline}", *records))
         notes.append("W/T/L: data sets won, tied and lost, by the means." if summary[1:] else "")
-    folds = counted(c.values.shape[2], "fold")
-    caption = f"{_capital(c.measure)}, mean ± SD over {folds}; pool {c.pool}"
+    over = f"mean ± SD over {c.values.shape[2]} folds" if c.testable else "on one split"
+    caption = f"{_capital(c.measure)}, {over}; pool {c.pool}"
     return Table(caption, header, rows + summary, list(filter(None, notes)), len(summary))
 
 
