@@ -65,7 +65,7 @@ class C45Classifier(Judging, ClassifierMixin, BaseEstimator):
         weights = _checked_weights(sample_weight, len(labels))
 
         kept = weights > 0
-        columns = np.ascontiguousarray(table.values[kept].T)
+        columns = np.array((table.values if kept.all() else table.values[kept]).T, order="C")
         labels, weights = labels[kept], weights[kept]
         least = float(self.min_weight)
         self.tree_ = grow(columns, table.arity, labels, weights, len(self.classes_), least)

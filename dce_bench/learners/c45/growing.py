@@ -13,7 +13,9 @@ def grow(
 ) -> Tree:
     """`columns` is features x rows; `least` is the weight that two branches must each have."""
     numeric = np.flatnonzero(arity == 0)
-    orders = np.argsort(columns[numeric], axis=1).astype(np.int32)
+    orders = np.empty((len(numeric), len(y)), dtype=np.int32)
+    for order, column in zip(orders, numeric, strict=True):
+        order[:] = _sort_order(columns[column])
     averaged = (arity == 0) | (arity < 0.3 * weights.sum())
     averaged |= not averaged.any()
     nodes = _grow(columns, arity, averaged, y, weights, orders, n_classes, least)
@@ -24,6 +26,13 @@ def grow(
         values, cuts = columns[column, order], feature == column
         threshold[cuts] = values[np.searchsorted(values, threshold[cuts] + TOLERANCE, "right") - 1]
     return Tree(feature, threshold, first_child, n_children, counts)
+
+
+def _sort_order(values: Array) -> Array:
+    """argsort is slow on a column of mostly zeros, so the smallest value is set aside first."""
+    smallest = values == values.min()
+    others = np.flatnonzero(~smallest)
+    return np.concatenate([np.flatnonzero(smallest), others[values[others].argsort()]])
 
 
 @njit(cache=True, nogil=True)

@@ -11,11 +11,10 @@ _NO_SPLIT = (-1.0, 0.0, np.nan)
 _WHOLE_X_LOG_X = np.arange(4096) * np.log2(np.arange(4096).clip(1))  # most weights are counts
 
 
-@njit(cache=True)
+@njit(cache=True, inline="always")
 def _x_log_x(weight: float) -> float:
-    whole = np.uint32(min(abs(weight), len(_WHOLE_X_LOG_X) - 1))
-    if whole == weight:
-        return _WHOLE_X_LOG_X[whole]
+    if 0 <= weight < len(_WHOLE_X_LOG_X) and weight == int(weight):
+        return _WHOLE_X_LOG_X[int(weight)]
     return weight * np.log2(weight) if weight > TOLERANCE else 0.0
 
 
@@ -62,49 +61,54 @@ def _numeric_split(
     order: Array,
     counts: Array,
     least: float,
+    scratch: Array,
 ) -> tuple[float, float, float]:
     """The corrected gain, split information and midpoint of the best cut. NaN sorts last."""
-    left, right = counts.copy(), np.zeros(len(counts))
+    known, left = scratch[0], scratch[1]  # by class
+    for label in range(len(counts)):
+        known[label], left[label] = counts[label], 0.0
     n_known = len(order)
     while n_known and np.isnan(column[rows[order[n_known - 1]]]):
         n_known -= 1
-        left[labels[order[n_known]]] -= weights[order[n_known]]
-    if n_known < 2:
+        known[labels[order[n_known]]] -= weights[order[n_known]]
+    here = column[rows[order[0]]]
+    if n_known < 2 or here == column[rows[order[n_known - 1]]]:
         return _NO_SPLIT
-    total, known, before = counts.sum(), left.sum(), _information(left)
-    least_side = max(least, min(0.1 * known / len(counts), 25.0)) - TOLERANCE
+    total, all_known, before = counts.sum(), known.sum(), _information(known)
+    least_side = max(least, min(0.1 * all_known / len(counts), 25.0)) - TOLERANCE
 
-    # Start at the last row with the smallest value: in sparse data that skips most rows.
-    first, smallest = n_known - 1, column[rows[order[0]]]
-    while column[rows[order[first]]] > smallest:
-        right[labels[order[first]]] += weights[order[first]]
-        first -= 1
-    for label in range(len(counts)):
-        left[label] -= right[label]
+    start = 0
+    if column[rows[order[n_known // 2]]] == here:
+        # Sparse data: most rows share the smallest value, so count them by counting the others.
+        start = n_known
+        while column[rows[order[start - 1]]] > here:
+            start -= 1
+            left[labels[order[start]]] -= weights[order[start]]
+        for label in range(len(counts)):
+            left[label] += known[label]
 
-    n_cuts, on_left, here = 0, left.sum(), smallest
+    n_cuts, on_left = 0, left.sum()
     best_gain, best_left, midpoint = 0.0, 0.0, np.nan
-    for i in range(first + 1, n_known):
+    for i in range(start, n_known):
         row = order[i]
         following = column[rows[row]]
-        if here + _LEAST_GAP < following and min(on_left, known - on_left) > least_side:
+        if here + _LEAST_GAP < following and min(on_left, all_known - on_left) > least_side:
             n_cuts += 1
-            after = _x_log_x(on_left) + _x_log_x(known - on_left)
+            after = _x_log_x(on_left) + _x_log_x(all_known - on_left)
             for label in range(len(counts)):
                 if counts[label]:
-                    after -= _x_log_x(left[label]) + _x_log_x(right[label])
+                    after -= _x_log_x(left[label]) + _x_log_x(known[label] - left[label])
             if (before - after) / total > best_gain + TOLERANCE:
                 best_gain, best_left = (before - after) / total, on_left
                 midpoint = here / 2 + following / 2
                 midpoint = midpoint if midpoint < following else here
         left[labels[row]] += weights[row]
-        right[labels[row]] -= weights[row]
         on_left, here = on_left + weights[row], following
     best_gain -= np.log2(max(n_cuts, 1)) / total
     if best_gain < TOLERANCE:
         return _NO_SPLIT
-    sizes = np.array([best_left, known - best_left, total - known])
-    return best_gain, _information(sizes) / total, midpoint
+    sides = _x_log_x(best_left) + _x_log_x(all_known - best_left) + _x_log_x(total - all_known)
+    return best_gain, (_x_log_x(total) - sides) / total, midpoint
 
 
 @njit(cache=True)
@@ -124,7 +128,7 @@ def choose_split(
     `orders` sorts the node's rows by each numeric feature in turn. `averaged` marks the features
     whose gains make up the average that a feature must reach.
     """
-    found = np.empty((len(columns), 3))
+    found, scratch = np.empty((len(columns), 3)), np.empty((2, len(counts)))
     n_numeric, gain_sum, n_gains = 0, 0.0, 0
     for feature in range(len(columns)):
         column = columns[feature]
@@ -132,7 +136,9 @@ def choose_split(
             values = column[rows]
             split = _nominal_split(values, labels, weights, arity[feature], len(counts), least)
         else:
-            split = _numeric_split(column, rows, labels, weights, orders[n_numeric], counts, least)
+            split = _numeric_split(
+                column, rows, labels, weights, orders[n_numeric], counts, least, scratch
+            )
             n_numeric += 1
         found[feature, 0], found[feature, 1], found[feature, 2] = split
         if split[0] >= 0 and averaged[feature]:

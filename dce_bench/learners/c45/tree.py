@@ -48,23 +48,23 @@ def divide(
     A row whose value is missing takes every branch, in proportion to the known weight there.
     """
     branches = np.empty(len(rows), dtype=np.int64)
-    known = np.zeros(n_branches)
+    known, sizes = np.zeros(n_branches), np.zeros(n_branches, dtype=np.int64)
     for i in range(len(rows)):
         branches[i] = branch_of(column[rows[i]], threshold)
         if branches[i] != UNKNOWN:
             known[branches[i]] += weights[i]
-    total = known.sum()
+            sizes[branches[i]] += 1
+    total, n_unknown = known.sum(), len(rows) - sizes.sum()
     parts = []
     for branch in range(n_branches):
         share = known[branch] / total if total > TOLERANCE else 1 / n_branches
-        places, carried = np.empty(len(rows), dtype=np.int64), np.empty(len(rows))
-        size = 0
-        for i in range(len(rows)):
-            if branches[i] == branch or (branches[i] == UNKNOWN and share > TOLERANCE):
-                places[size] = i
-                carried[size] = weights[i] if branches[i] == branch else weights[i] * share
-                size += 1
-        parts.append((places[:size].copy(), carried[:size].copy()))
+        room = sizes[branch] + n_unknown + 1
+        places, carried, size = np.empty(room, dtype=np.int64), np.empty(room), 0
+        for i in range(len(rows)):  # always write, then advance or not: no branch to mispredict
+            unknown = branches[i] == UNKNOWN
+            places[size], carried[size] = i, weights[i] * (share if unknown else 1.0)
+            size += (branches[i] == branch) | (unknown & (share > TOLERANCE))
+        parts.append((places[:size], carried[:size]))
     return parts
 
 
