@@ -104,6 +104,7 @@ def test_a_reference_model_is_trained_alone(name):
         ({"pool": []}, ValueError, "pool is empty"),
         ({"pool": GaussianNB()}, ValueError, "is not a pool"),
         ({"pool": SMALL, "cv": "prefit"}, NotFittedError, "Fit the pool first"),
+        ({"pool": [clone(SMALL[1]).fit(X[:, :3], NAMES)], "cv": "prefit"}, ValueError, "on 3"),
         ({"pool": [GaussianNB().fit(X, y)], "cv": "prefit"}, ValueError, "the ensemble itself"),
     ],
 )

@@ -102,7 +102,8 @@ def adopt(pool: Any, y: Array, n_features: int, names: Array | None) -> tuple[li
     dtype = object if y.dtype.kind in "US" else y.dtype
     classes = np.array(sorted(theirs | ours), dtype=dtype)
     features = getattr(pool, "estimators_features_", [None] * len(models))
-    for fitted in models if is_list else [pool]:
+    # Listed members check their input themselves, except trees, which are read rather than called.
+    for fitted in [model for model in models if hasattr(model, "tree_")] if is_list else [pool]:
         if (width := getattr(fitted, "n_features_in_", n_features)) != n_features:
             raise ValueError(
                 f"X has {n_features} features, but the pool was fitted on {width}. If its members "
