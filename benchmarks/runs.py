@@ -1,6 +1,7 @@
 """Whole runs: Table 1 against a plain script, many methods against one, two workers against one."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -90,7 +91,7 @@ def two_workers(checks, scratch):
     (one, two), outs = medians(
         lambda: fresh_run("li", scratch, "--jobs", "1"),
         lambda: fresh_run("li", scratch, "--jobs", "2"),
-        rounds=3,
+        rounds=int(os.environ.get("ROUNDS", "3")),  # a round takes over four minutes
         warm_up=False,
     )
     same = len({(out / "scores.csv").read_bytes() for out in outs}) == 1

@@ -42,7 +42,8 @@ def trial(stop, delay, rng):
         command = [*COMMAND, "run", "stefka", "--out", out]
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         process = psutil.Popen(command, start_new_session=True, **quiet)
-        time.sleep(delay)
+        with suppress(psutil.TimeoutExpired):
+            process.wait(delay)
         if landed := stop is not None and process.poll() is None:
             with suppress(psutil.NoSuchProcess, ProcessLookupError):
                 stop(process, rng)
