@@ -4,12 +4,13 @@ import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from dce_bench.cli.output import show, show_table
 from dce_bench.cli.running import jobs_option, out_option
+from dce_bench.data.formats import Format
 
 _file_options = [
     click.argument("files", metavar="FILE...", nargs=-1, required=True),
@@ -27,7 +28,7 @@ _file_options = [
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    click.option("--format", type=click.Choice(["text", "arff", "libsvm", "excel", "parquet"])),
+    click.option("--format", type=click.Choice(get_args(Format))),
     click.option(
         "--folds", type=click.IntRange(2, 10_000), default=10, show_default=True, metavar="N"
     ),

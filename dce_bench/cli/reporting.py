@@ -9,6 +9,7 @@ from dce_bench.base.errors import InputError
 from dce_bench.base.results import METRICS, TESTS
 from dce_bench.cli.output import show
 
+# The keys of WRITERS, which is too slow an import for --help.
 FORMATS = ("text", "markdown", "latex", "csv", "html")
 
 

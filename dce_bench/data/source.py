@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
 
+from dce_bench.data.formats import Format
+
 
 def _as_list(value: Any) -> Any:
     return [] if value is None else value if isinstance(value, list | tuple) else [value]
@@ -13,7 +15,6 @@ def _as_list(value: Any) -> Any:
 Column = StrictInt | str  # a name, or a position counted from 1
 Columns = Annotated[list[Column], BeforeValidator(_as_list)]
 Texts = Annotated[list[str], BeforeValidator(_as_list)]
-Format = Literal["text", "arff", "libsvm", "excel", "parquet"]
 
 
 class Settings(BaseModel):

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 
 from dce_bench.base.errors import InputError, LimitError, counted
-from dce_bench.data.formats.sheet import Kind, RawColumn, Sheet
+from dce_bench.data.formats.sheet import MOST_CELLS, Kind, RawColumn, Sheet
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _TOKEN = re.compile(rf"{_QUOTED}|[{{}},%]|[^\s{{}},%]+")
@@ -17,7 +17,6 @@ _KINDS: dict[str, Kind] = {
     "date": "date",
 }
 _MISSING = ("?", "<null>")
-_MOST_CELLS = 200_000_000
 
 
 @dataclass
@@ -58,8 +57,8 @@ def read_arff(text: str) -> Sheet:
                 target = _unquoted(names[0])
             elif keyword == "@data":
                 in_data = True
-                if len(attributes) * len(all_lines) > _MOST_CELLS:
-                    raise LimitError(f"the table passes the limit of {_MOST_CELLS:,} cells")
+                if len(attributes) * len(all_lines) > MOST_CELLS:
+                    raise LimitError(f"the table passes the limit of {MOST_CELLS:,} cells")
             elif keyword not in ("@relation", "@input", "@inputs"):
                 raise InputError(f"'{tokens[0][:40]}' is not @relation, @attribute or @data")
         except InputError as error:

@@ -9,10 +9,8 @@ import numpy as np
 
 from dce_bench.base.errors import InputError, LimitError, listed, unknown
 from dce_bench.data.formats.grid import table_in
-from dce_bench.data.formats.sheet import RawColumn, Sheet
+from dce_bench.data.formats.sheet import MOST_CELLS, RawColumn, Sheet
 from dce_bench.data.source import Source
-
-_MOST_CELLS = 200_000_000
 
 
 @contextmanager
@@ -60,10 +58,10 @@ def read_libsvm(contents: list[bytes]) -> list[Sheet]:
         loaded = load_svmlight_files([io.BytesIO(content) for content in contents])
     sheets = []
     for X, y in zip(loaded[::2], loaded[1::2], strict=True):
-        if X.shape[0] * X.shape[1] > _MOST_CELLS:
+        if X.shape[0] * X.shape[1] > MOST_CELLS:
             raise LimitError(
                 f"{X.shape[0]:,} rows by {X.shape[1]:,} features pass the limit of "
-                f"{_MOST_CELLS:,} cells, as tables are held dense. Select features first."
+                f"{MOST_CELLS:,} cells, as tables are held dense. Select features first."
             )
         features = [RawColumn(f"x{i}", v, "numeric") for i, v in enumerate(X.toarray().T, 1)]
         sheets.append(Sheet([RawColumn("label", y), *features], range(1, len(y) + 1), "label"))

@@ -6,6 +6,8 @@ from typing import Literal
 
 from dce_bench.base.arrays import Array
 
+MOST_CELLS = 200_000_000  # tables are held dense, so a small sparse file can be too large
+
 # "declared" is nominal by the file's own word: its values are never taken for missing.
 Kind = Literal["unknown", "numeric", "declared", "text", "date"]
 
