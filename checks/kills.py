@@ -53,6 +53,8 @@ def trial(stop, delay, rng):
 
 
 def main():
+    # In the background Ctrl-C is ignored, and the runs would inherit that and never be stopped.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     checks, rng, started = Checklist(), random.Random(0), time.monotonic()
     expected, _ = trial(None, 0, rng)
     duration = time.monotonic() - started

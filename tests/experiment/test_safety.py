@@ -24,6 +24,8 @@ def started_and_stalled(project):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
+        # Tests started in the background would pass on the shell's order to ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     while not (project.folder / "waiting").exists():
         assert process.poll() is None
