@@ -71,19 +71,26 @@ def table1(checks, scratch):
 
 
 def many_methods(checks, scratch):
-    pool = {"name": "trees", "generator": "bagging", "base": "tree", "size": 100}
-    config = {"datasets": ["phoneme", "satimage"], "pools": [pool | {"validation": "holdout"}]}
+    # Trees are dear to train, which hides the methods' cost. QDAs are nearly free, which shows it.
+    many_methods_over("tree", 3, checks, scratch)
+    many_methods_over("qda", 15, checks, scratch)
+
+
+def many_methods_over(base, rounds, checks, scratch):
+    pool = {"generator": "bagging", "base": base, "size": 100, "validation": "holdout"}
+    config = {"datasets": ["phoneme", "satimage"], "pools": [pool]}
     one, many = (
         write_config(config | {"methods": methods}, tempfile.mkdtemp(dir=scratch))
         for methods in (FIFTEEN[:1], FIFTEEN)
     )
     (short, long), outs = medians(
-        lambda: fresh_run(one, scratch), lambda: fresh_run(many, scratch), rounds=3
+        lambda: fresh_run(one, scratch), lambda: fresh_run(many, scratch), rounds=rounds
     )
     alone, together = (set((out / "scores.csv").read_text().splitlines()) for out in outs)
     checks.expect(
         long / short <= 1.3 and alone < together,
-        f"15 methods: {long:.1f} s against {short:.1f} s for one, {long / short:.2f}x; same scores",
+        f"15 methods on 100 x {base}: {long:.1f} s against {short:.1f} s for one, "
+        f"{long / short:.2f}x; same scores",
     )
 
 
