@@ -29,6 +29,10 @@ DESKIT = {"ola": "OLA", "knora-u": "KNORAU", "knora-e": "KNORAE"}
 LEAST_AGREEMENT = {"knop": 0.99, "meta-des": 0.97}
 
 
+def like_deslib(name):
+    return make_method(name, **AS_DESLIB.get(name, {}))
+
+
 class Contest:
     """One fitted pool of 100 trees, with validation and test rows."""
 
@@ -36,15 +40,13 @@ class Contest:
         train, self.validation, (self.X, _) = three_parts(dataset)
         self.pool = bagged_trees(*train, size=100)
 
-    def ours(self, name, **settings):
-        method = make_method(name, **AS_DESLIB.get(name, {}), **settings)
-        return DynamicEnsembleClassifier(self.pool, method, cv="prefit").fit(*self.validation)
+    def ours(self, name):
+        model = DynamicEnsembleClassifier(self.pool, like_deslib(name), cv="prefit")
+        return model.fit(*self.validation)
 
     def ours_together(self, names):
         """On shared evidence, as a run does it."""
-        model = self.ours(names[0])
-        methods = [make_method(name, **AS_DESLIB.get(name, {})) for name in names]
-        return model.predict_with(methods, self.X)
+        return self.ours(names[0]).predict_with([like_deslib(name) for name in names], self.X)
 
     def deslib(self, name):
         return deslib_method(name, self.pool).fit(*self.validation).predict(self.X)
