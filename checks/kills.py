@@ -28,8 +28,9 @@ def kill_all(process, rng):
 
 
 def kill_worker(process, rng):
-    if workers := process.children():
-        rng.choice(workers).kill()
+    if not (workers := process.children()):
+        raise ProcessLookupError("no worker is running")
+    rng.choice(workers).kill()
 
 
 def interrupt(process, rng):
@@ -37,16 +38,18 @@ def interrupt(process, rng):
 
 
 def trial(stop, delay, rng):
-    """The final scores, and whether the signal found the first run still going."""
+    """The final scores, and whether the signal found its process still going."""
     with tempfile.TemporaryDirectory() as out:
         command = [*COMMAND, "run", "stefka", "--out", out]
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         process = psutil.Popen(command, start_new_session=True, **quiet)
         with suppress(psutil.TimeoutExpired):
             process.wait(delay)
-        if landed := stop is not None and process.poll() is None:
+        landed = False
+        if stop is not None and process.poll() is None:
             with suppress(psutil.NoSuchProcess, ProcessLookupError):
                 stop(process, rng)
+                landed = True
         process.wait()
         subprocess.run(command, check=True, **quiet)
         return (Path(out) / "scores.csv").read_bytes(), landed
